@@ -8,3 +8,5 @@ require (
 	golang.org/x/sys v0.51.0
 	pgregory.net/rapid v1.3.0
 )
+
+require gonum.org/v1/gonum v0.18.0
