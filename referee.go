@@ -64,13 +64,13 @@ func (r *referee) check(ctx context.Context, p *Policy, steps int64) ([]episode,
 	return r.episodes, nil
 }
 
-// schedule keeps checks to a fifth of the training steps, or to half while they can end the run.
+// schedule keeps checks to a fifth of the training steps. Those that can end the run come sooner.
 func (r *referee) schedule(steps int64, hunting bool) {
 	switch every := r.cfg.EvalEvery; {
 	case every > 0:
 		r.nextCheck = (steps/every + 1) * every
 	case hunting:
-		r.nextCheck = steps + max(leastCheckPeriod, 2*r.played, steps/100)
+		r.nextCheck = steps + max(leastCheckPeriod, min(2*r.played, steps/2), steps/100)
 	default:
 		r.nextCheck = steps + max(leastCheckPeriod, 5*r.played, steps/100)
 	}

@@ -11,10 +11,21 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
-// TempPattern matches the names that a killed Write can leave behind.
-const TempPattern = ".*.tmp"
+// IsLeftover reports whether name is what a killed Write of target leaves beside it.
+func IsLeftover(name, target string) bool {
+	return strings.HasPrefix(name, "."+target+".") && strings.HasSuffix(name, ".tmp")
+}
+
+// WriteBytes is Write with the contents in hand.
+func WriteBytes(path string, data []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
 
 // Write makes path hold what fill writes, and syncs it to the disk.
 func Write(path string, fill func(io.Writer) error) error {
@@ -30,7 +41,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		err = os.Rename(temp, path)
 	}
 	if err == nil {
-		err = SyncDir(filepath.Dir(path))
+		err = syncDir(filepath.Dir(path))
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
@@ -49,8 +60,8 @@ func flush(f *os.File, fill func(io.Writer) error) error {
 	return f.Sync()
 }
 
-// SyncDir makes the renames in a folder durable.
-func SyncDir(dir string) error {
+// syncDir makes the renames in a folder durable.
+func syncDir(dir string) error {
 	if runtime.GOOS == "windows" { // which cannot sync a folder
 		return nil
 	}
