@@ -27,6 +27,7 @@ type dynamics interface {
 	// step moves s, and fills obs from where it ends.
 	step(s *state, a hba2c.Action, obs []float64) (reward float64, terminated bool)
 	observe(s *state, obs []float64)
+	draw(s *state) canvas
 }
 
 // A task is an Env made from dynamics.
