@@ -29,6 +29,7 @@ type routines struct {
 	wave      func(dst, src *float32, n int, phase, scale float32)
 	mix       func(dst, src *float32, n int, keep, scale float32)
 	adam      func(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32)
+	peak      func(n int)
 }
 
 // simd is the fastest set that this processor runs, or nil.
@@ -40,6 +41,15 @@ func Name() string {
 		return "Go"
 	}
 	return simd.name
+}
+
+// Peak does n multiply-adds that touch no memory, for a benchmark to time. It
+// reports false where there is no assembly.
+func Peak(n int) bool {
+	if simd != nil {
+		simd.peak(n)
+	}
+	return simd != nil
 }
 
 // whole is how many of n values the assembly takes.

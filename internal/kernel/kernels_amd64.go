@@ -38,6 +38,9 @@ func mixAVX512(dst, src *float32, n int, keep, scale float32)
 //go:noescape
 func adamAVX512(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32)
 
+//go:noescape
+func peakAVX512(n int)
+
 var avx512 = routines{
 	name:      "AVX512",
 	product:   productAVX512,
@@ -52,6 +55,7 @@ var avx512 = routines{
 	wave:      waveAVX512,
 	mix:       mixAVX512,
 	adam:      adamAVX512,
+	peak:      peakAVX512,
 }
 
 //go:noescape
@@ -90,6 +94,9 @@ func mixAVX2(dst, src *float32, n int, keep, scale float32)
 //go:noescape
 func adamAVX2(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32)
 
+//go:noescape
+func peakAVX2(n int)
+
 var avx2 = routines{
 	name:      "AVX2",
 	product:   productAVX2,
@@ -104,4 +111,5 @@ var avx2 = routines{
 	wave:      waveAVX2,
 	mix:       mixAVX2,
 	adam:      adamAVX2,
+	peak:      peakAVX2,
 }

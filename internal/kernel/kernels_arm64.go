@@ -38,6 +38,9 @@ func mixNEON(dst, src *float32, n int, keep, scale float32)
 //go:noescape
 func adamNEON(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32)
 
+//go:noescape
+func peakNEON(n int)
+
 var neon = routines{
 	name:      "NEON",
 	product:   productNEON,
@@ -52,4 +55,5 @@ var neon = routines{
 	wave:      waveNEON,
 	mix:       mixNEON,
 	adam:      adamNEON,
+	peak:      peakNEON,
 }

@@ -38,6 +38,7 @@ var kernels = []struct {
 	{"wave", "dst, src *float32, n int, phase, scale float32", wave},
 	{"mix", "dst, src *float32, n int, keep, scale float32", mix},
 	{"adam", "w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32", adam},
+	{"peak", "n int", peak},
 }
 
 func main() {

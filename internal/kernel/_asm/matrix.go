@@ -230,3 +230,17 @@ func transpose(b *builder) {
 		b.addConst(dstStrip, b.bytes())
 	})
 }
+
+// peak does n multiply-adds in registers, as fast as the core can. Benchmarks
+// measure the other kernels against it.
+func peak(b *builder) {
+	sums, x := b.newVecs(b.vectors()-2), b.newConstant(1e-3)
+	for _, sum := range sums {
+		b.zero(sum)
+	}
+	b.consume(b.arg("n"), len(sums)*b.lanes(), func() {
+		for _, sum := range sums {
+			b.mulAdd(sum, x, x)
+		}
+	})
+}
