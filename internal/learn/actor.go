@@ -102,10 +102,11 @@ func (w *Workspace) gradient(a *Actor, b bonus, grad []float32, add bool, stats 
 		clear(dLogSigma)
 	}
 	w.softmaxGradient(dOut, w.weights, b.entropy, stats)
+	w.floorGradient(dOut, b.explore)
 	w.gaussianGradient(dOut, dLogSigma, w.weights, b.boundPenalty, stats)
 	a.Backward(w.Pass, len(w.rows), grad, add)
 	stats.Scored += float64(len(w.rows))
 }
 
 // A bonus is what the recipe adds to each row's objective.
-type bonus struct{ entropy, boundPenalty float32 }
+type bonus struct{ entropy, boundPenalty, explore float32 }

@@ -35,6 +35,8 @@ type Settings struct {
 
 	// Alpha and Beta are the step sizes of the next frame. Their schedule is the caller's.
 	Alpha, Beta float64
+	// Explore is the share of each choice that the recipe keeps spread over all its values.
+	Explore float64
 }
 
 // A Learner holds all that is learned.

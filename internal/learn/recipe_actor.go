@@ -132,7 +132,7 @@ func (a *actorFit) partGradient(index, share int) {
 	for from := 0; from < len(rows); from += blockRows {
 		block := rows[from:min(from+blockRows, len(rows))]
 		a.weigh(w.weights, w.score(a.Actor, a.frame, block), block, &part.stats)
-		w.gradient(a.Actor, bonus{float32(a.Entropy), float32(a.BoundPenalty)}, part.grad, from > 0, &part.stats)
+		w.gradient(a.Actor, bonus{float32(a.Entropy), float32(a.BoundPenalty), float32(a.Explore)}, part.grad, from > 0, &part.stats)
 	}
 }
 

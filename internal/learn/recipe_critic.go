@@ -2,6 +2,7 @@ package learn
 
 import (
 	"math"
+	"slices"
 
 	"github.com/hba2c/hba2c/internal/kernel"
 	"github.com/hba2c/hba2c/internal/pool"
@@ -92,6 +93,9 @@ func (c *criticFit) observeRewards(f *Frame) {
 		}
 		if mean, spread := rewards[0]+m.Mean(), 3*math.Sqrt(m.Variance()); spread > 0 {
 			c.baseline = math.Copysign(max(math.Abs(mean)-spread, 0), mean)
+		}
+		if slices.Max(f.Next[:f.Steps]) == Terminal { // episodes of one step: V is a reward, not a sum of them
+			c.baseline *= 1 - c.Gamma
 		}
 	}
 	for _, r := range rewards {

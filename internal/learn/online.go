@@ -1,0 +1,86 @@
+package learn
+
+import (
+	"math"
+
+	"github.com/hba2c/hba2c/internal/kernel"
+)
+
+// This file holds what learning without end needs, in a world that changes.
+
+// Forget, called before each frame, keeps old lessons from setting hard. The
+// normaliser's present mean and scale count for at most memory steps. And the
+// features' log scales are drawn back toward 0: where a good policy leaves the
+// critic only noise to fit, they would all sink, and leave it blind.
+func (l *Learner) Forget(memory float64) {
+	const kept = 0.98
+	kernel.Scale(l.features.logScale, kept)
+	kernel.Exp(l.features.scale, l.features.logScale)
+	s := &l.statistics
+	s.count = min(s.count, memory)
+	for j, scale := range l.Normaliser.Scale {
+		if s.deviations[j] = 0; scale != 0 {
+			s.deviations[j] = s.count / (scale * scale)
+		}
+	}
+}
+
+// Tame pulls in a frame's wild values, which would take for ever to forget. If
+// such values go on coming, the limits catch up within a few frames.
+func (l *Learner) Tame(f *Frame) {
+	const growth = 100 // over the largest reward so far
+	if l.Normaliser.tame(f); l.Paper || l.criticFit.maxReward == 0 {
+		return
+	}
+	limit := growth * l.criticFit.maxReward
+	for i, reward := range f.Reward[:f.Steps] {
+		f.Reward[i] = min(max(reward, -limit), limit)
+	}
+}
+
+// tame clips observations far beyond Clip, so the network sees no difference.
+func (n *Normaliser) tame(f *Frame) {
+	const deviations, largest = 6 * Clip, 1e100 // whose squares can be summed
+	for j, at := range n.DenseAt {
+		reach := deviations / n.Scale[j]
+		low, high := max(n.Mean[j]-reach, -largest), min(n.Mean[j]+reach, largest)
+		for i := range f.Steps {
+			if o := &f.ObsRow(i)[at]; *o < low || *o > high {
+				*o = min(max(*o, low), high)
+			}
+		}
+	}
+}
+
+// KeepSigma raises any standard deviation that is below least.
+func (a *Actor) KeepSigma(least float64) {
+	for i, logSigma := range a.LogSigma() {
+		a.LogSigma()[i] = max(logSigma, float32(math.Log(least)))
+	}
+}
+
+// floorGradient adds a pull on the log-probability of each legal value that has
+// less than its part of the share explore. The entropy bonus cannot do this:
+// its gradient vanishes with the probability, so a value once given up is never
+// tried again.
+func (d *Distribution) floorGradient(dOut kernel.Matrix, explore float32) {
+	// Against a standardised advantage of −A, p settles at floor·stiffness/(stiffness + A).
+	const stiffness = 30
+	at, count := 0, 0
+	for i := 0; i < len(d.rows) && explore > 0; i++ {
+		grad := dOut.Data[i*dOut.Stride:]
+		for _, n := range d.head.Choices {
+			exp, scale, floor := d.exp[at:at+n], 1/d.sum[count], explore/float32(n)
+			var total float32
+			for j, e := range exp {
+				if pull := stiffness * (floor - e*scale); pull > 0 && d.shifted[at+j] != illegal {
+					grad[j], total = grad[j]+pull, total+pull
+				}
+			}
+			for j, e := range exp {
+				grad[j] -= total * e * scale
+			}
+			grad, at, count = grad[n:], at+n, count+1
+		}
+	}
+}
