@@ -16,6 +16,8 @@ import (
 type Checkpoint struct {
 	Config Config
 	Steps  int64
+	// Finished says that the budget was spent or the target reached.
+	Finished bool
 	// Policy is the best so far. Its Spec is the task's.
 	Policy *Policy
 	// Influence is, for each entry of the observation, how much the critic's
@@ -67,6 +69,10 @@ func ReadCheckpoint(r io.Reader) (*Checkpoint, error) {
 	tensorfile.Array(f, "influence", c.Influence)
 	if tensorfile.Numbers(f, "learner.steps", &c.Steps); c.Steps < 0 {
 		f.Fail(errors.New("its count of steps is negative"))
+	}
+	if f.Has("referee.flags") { // which an Agent's checkpoint lacks
+		tensorfile.Numbers(f, "referee.flags", &c.Finished, new(bool))
+		c.Finished = c.Finished || c.Steps >= c.Config.Steps
 	}
 	if f.Err() != nil {
 		return nil, f.Err()

@@ -30,6 +30,7 @@ type commands struct {
 	Train  trainCmd  `cmd:"" help:"Train a policy, in a new run folder."`
 	Eval   evalCmd   `cmd:"" help:"Play a policy on fresh episodes."`
 	Resume resumeCmd `cmd:"" help:"Carry on a stopped run, or extend a finished one."`
+	Report reportCmd `cmd:"" help:"Write one offline HTML page on how runs went."`
 
 	Envs envsCmd `cmd:"" help:"List the tasks that this program knows by name."`
 }

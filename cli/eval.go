@@ -16,6 +16,7 @@ type evalCmd struct {
 	Seed     *count   `placeholder:"N" help:"Chooses the episodes (default: 0). None was played in training."`
 	Env      string   `placeholder:"ENV" help:"Another task with the same spaces (default: the policy's own)."`
 	Set      []string `placeholder:"KEY=VALUE" sep:"none" help:"eval_step_cap or threads."`
+	GIF      string   `name:"gif" placeholder:"FILE" help:"Also film one greedy episode, if the task can draw itself."`
 	pythonFlags
 	envArgFlags
 }
@@ -55,6 +56,11 @@ func (c *evalCmd) Run(a *app) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, task.close()) }()
+	if c.GIF != "" {
+		if err := a.saveGIF(c.GIF, policy, task, cfg.Seed); err != nil {
+			return err
+		}
+	}
 	e, err := hba2c.Evaluate(a.ctx, policy, task.newEnv, cfg)
 	if err != nil {
 		return err

@@ -17,7 +17,8 @@ type histogram [buckets]colourSum
 type colourSum struct{ r, g, b, count uint64 }
 
 func (s colourSum) mean() color.Color {
-	return color.RGBA{uint8(s.r / s.count), uint8(s.g / s.count), uint8(s.b / s.count), 0xff}
+	round := func(sum uint64) uint8 { return uint8((sum + s.count/2) / s.count) }
+	return color.RGBA{round(s.r), round(s.g), round(s.b), 0xff}
 }
 
 // add counts a picture's colours, and returns its pixels as buckets.

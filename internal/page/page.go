@@ -3,6 +3,7 @@
 package page
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/base64"
 	"html/template"
@@ -104,6 +105,12 @@ func (p *Page) figure(f figure) {
 func (p *Page) Write(w io.Writer) error {
 	shell := template.Must(template.New("page").Parse(source))
 	return shell.Execute(w, map[string]any{"Title": p.title, "Blocks": p.blocks})
+}
+
+// IsPage reports whether a file is one that this package wrote.
+func IsPage(r io.Reader) bool {
+	head, _ := io.ReadAll(io.LimitReader(r, 200)) // what cannot be read is not one
+	return bytes.Contains(head, []byte(`<meta name="generator" content="hba2c">`))
 }
 
 // Save writes the page to a file, which it replaces atomically.
