@@ -32,7 +32,8 @@ type commands struct {
 	Resume resumeCmd `cmd:"" help:"Carry on a stopped run, or extend a finished one."`
 	Report reportCmd `cmd:"" help:"Write one offline HTML page on how runs went."`
 
-	Envs envsCmd `cmd:"" help:"List the tasks that this program knows by name."`
+	Check checkCmd `cmd:"" help:"Look for faults in an environment, and say how to mend them."`
+	Envs  envsCmd  `cmd:"" help:"List the tasks that this program knows by name."`
 }
 
 // The exit statuses.

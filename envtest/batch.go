@@ -7,7 +7,7 @@ import (
 )
 
 // copies is the most subjects that a check makes.
-const copies = 3
+const copies = 4
 
 // A lanes is the Batch of a Batcher. Training plays nothing else of such an
 // environment, so its lanes are the copies that are checked.

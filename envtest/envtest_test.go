@@ -212,6 +212,26 @@ func TestBoundsThatOnlyHeldActionsPassAreAWarning(t *testing.T) {
 	}
 }
 
+func TestASlightAndRareLeakIsAWarning(t *testing.T) {
+	for _, size := range []float64{1e-6, 30} {
+		r := check(t, func(e *tank) {
+			episodes := 0
+			e.at(10, func() {
+				if episodes++; episodes == 3 {
+					e.state.Level += size
+				}
+			})
+		})
+		found := r.Faults
+		if size < 1 {
+			found = r.Warnings
+		}
+		if len(r.Faults)+len(r.Warnings) != 1 || len(found) != 1 || found[0].Kind != envtest.KindLeak {
+			t.Errorf("a leak of %g: %+v", size, r)
+		}
+	}
+}
+
 func TestActionsAreLegalAndReachTheirBounds(t *testing.T) {
 	seen := map[string]bool{}
 	r := check(t, func(e *tank) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hba2c/hba2c"
@@ -79,65 +80,112 @@ func (s *subject) differenceFrom(was outcome) string {
 	return ""
 }
 
-// checkReplays stops at its first finding, since each check takes those before for granted.
+// near reports whether the latest outcome is close to the tape's, for how much that varies.
+func (s *subject) near(t *tape) bool {
+	const share = 0.1
+	was := t.outcomes[s.steps]
+	within := func(value func(outcome) float64) bool {
+		low, high := value(was), value(was)
+		for _, o := range t.outcomes {
+			low, high = min(low, value(o)), max(high, value(o))
+		}
+		return math.Abs(value(s.outcome)-value(was)) <= share*(high-low)
+	}
+	for i := range s.obs {
+		if !within(func(o outcome) float64 { return o.obs[i] }) {
+			return false
+		}
+	}
+	return s.end == was.end && slices.Equal(s.mask, was.mask) && within(func(o outcome) float64 { return o.reward })
+}
+
+// checkReplays stops at its first fault, since each check takes those before for granted.
 func (c *checker) checkReplays(used *subject) error {
 	other, err := c.newSubject()
 	if err != nil {
 		return err
 	}
-	// Backwards, so that each episode follows another than it did.
-	for _, t := range slices.Backward(c.tapes) {
-		if err := c.checkRepeats(other, t); err != nil {
-			return err
-		}
-	}
-	if err := c.checkRepeats(used, c.tapes[0]); err != nil {
+	exact, err := c.checkRepeats(other)
+	if err != nil {
 		return err
 	}
-	if err := c.checkApart(used, other); err != nil {
+	if err := c.checkApart(used); err != nil || !exact {
 		return err
 	}
 	return c.checkRestores(used, other)
 }
 
-func (c *checker) checkRepeats(s *subject, t *tape) error {
-	difference, err := s.replay(t, 0, len(t.outcomes))
-	if difference == "" {
-		return err
+// checkRepeats plays the tapes backwards, so that each episode follows another than it did.
+func (c *checker) checkRepeats(s *subject) (exact bool, err error) {
+	var example string
+	var differing int
+	slight := true
+	for _, t := range slices.Backward(c.tapes) {
+		difference, err := s.replay(t, 0, len(t.outcomes))
+		if err != nil {
+			return false, err
+		}
+		if difference != "" {
+			example, differing, slight = difference, differing+1, slight && s.near(t)
+		}
 	}
-	// If new copies repeat the taped run when they play it in its order, the past is to blame.
-	fresh, err := c.newSubject()
+	if differing == 0 {
+		return true, nil
+	}
+	if err := c.checkSeed(); err != nil {
+		return false, err
+	}
+	leak := Finding{KindLeak, "the seed does not repeat after other episodes: with the same seed and actions, " + example,
+		"make Reset set every variable that changes, and draw from the generator that it is given, not from one made earlier"}
+	if !slight || differing == len(c.tapes) {
+		return false, leak
+	}
+	// Gymnasium's BipedalWalker keeps its Box2D world, and so solves contacts in another order.
+	c.add(topic{kind: KindLeak, warning: true}, leak.Problem, "nothing, if this is the rounding of a physics engine; otherwise "+leak.Mend)
+	return false, nil
+}
+
+// checkSeed has a new copy play the tapes in their own order, which no leak would upset.
+func (c *checker) checkSeed() error {
+	s, err := c.newSubject()
 	if err != nil {
 		return err
 	}
 	for _, t := range c.tapes {
-		again, err := fresh.replay(t, 0, len(t.outcomes))
-		if err != nil {
-			return err
-		}
-		if again != "" {
-			return Finding{KindSeed, "the seed does not repeat: with the same seed and actions, " + again,
+		difference, err := s.replay(t, 0, len(t.outcomes))
+		if difference != "" {
+			return Finding{KindSeed, "the seed does not repeat: with the same seed and actions, " + difference,
 				"take all randomness from the rng that Reset is given (in Gymnasium, call super().reset(seed=seed) and use self.np_random), " +
 					"and none from a global generator or variable, the clock or a map's order"}
 		}
+		if err != nil || t.outcomes[len(t.outcomes)-1].end == hba2c.Running { // the rest of that episode is not on the tape
+			return err
+		}
 	}
-	return Finding{KindLeak, "the seed does not repeat after other episodes: with the same seed and actions, " + difference,
-		"make Reset set every variable that changes, and draw from the generator that it is given, not from one made earlier"}
+	return nil
 }
 
-// checkApart plays two episodes in turns, as training does.
-func (c *checker) checkApart(pair ...*subject) error {
-	for i := range max(len(c.tapes[0].outcomes), len(c.tapes[1].outcomes)) {
-		for k, s := range pair {
-			t := c.tapes[k]
-			difference, err := s.replay(t, i, min(i+1, len(t.outcomes)))
-			if err != nil {
-				return err
-			}
-			if difference != "" {
-				return Finding{KindShared, "copies share state: while another copy was playing, " + difference,
-					"make a new environment in each call, with its own slices and maps, and keep nothing that changes in a global or class variable"}
-			}
+// checkApart has a new copy repeat the first episode in turns with another copy, as in training.
+func (c *checker) checkApart(neighbour *subject) error {
+	s, err := c.newSubject()
+	if err != nil {
+		return err
+	}
+	first, second, next := c.tapes[0], c.tapes[1], 0
+	for i := range first.outcomes {
+		difference, err := s.replay(first, i, i+1)
+		if difference != "" {
+			return Finding{KindShared, "copies share state: while another copy was playing, " + difference,
+				"make a new environment in each call, with its own slices and maps, and keep nothing that changes in a global or class variable"}
+		}
+		if err != nil {
+			return err
+		}
+		if difference, err = neighbour.replay(second, next, next+1); err != nil {
+			return err
+		}
+		if next = (next + 1) % len(second.outcomes); difference != "" { // the tape's actions may no longer be legal
+			next = 0
 		}
 	}
 	return nil
