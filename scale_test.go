@@ -1,0 +1,95 @@
+package hba2c_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/hba2c/hba2c"
+	"github.com/hba2c/hba2c/envs"
+)
+
+func TestAnActionFarFromZeroFindsItsBestValue(t *testing.T) {
+	spec := twoStates(10)
+	spec.Action = []hba2c.Field{hba2c.Box("celsius", 100, 200)}
+	task := script{spec: spec, step: func(_ *script, a hba2c.Action) (float64, hba2c.End) {
+		return -math.Pow(a.Continuous[0]-170, 2), hba2c.Running
+	}}
+	var a hba2c.Action
+	err := resultOf(t, trainerOf(t, task.new, hba2c.Config{Steps: 50_000}), nil).Policy.Act(&a, []float64{0})
+	if err != nil || math.Abs(a.Continuous[0]-170) > 1 {
+		t.Errorf("got %v, %v; want 170", a.Continuous, err)
+	}
+}
+
+// Units are other ones for a task: each value is multiplied by its scale, and then offset.
+type units struct {
+	obsScale, obsOffset       float64
+	rewardScale, rewardOffset float64
+	extra                     int // fields added to the observation
+	draw                      func(*rand.Rand) float64
+}
+
+type converted struct {
+	hba2c.Env
+	units
+	rng *rand.Rand
+}
+
+func (c *converted) Spec() hba2c.Spec {
+	spec := c.Env.Spec()
+	spec.Observation = []hba2c.Field{hba2c.Box("all", math.Inf(-1), math.Inf(1), spec.ObservationSize()+c.extra)}
+	return spec
+}
+
+func (c *converted) Reset(rng *rand.Rand, obs []float64) error {
+	c.rng = rng
+	defer c.convert(obs)
+	return c.Env.Reset(rng, obs[:len(obs)-c.extra])
+}
+
+func (c *converted) Step(a hba2c.Action, obs []float64) (float64, hba2c.End, error) {
+	defer c.convert(obs)
+	reward, end, err := c.Env.Step(a, obs[:len(obs)-c.extra])
+	return reward*c.rewardScale + c.rewardOffset, end, err
+}
+
+func (c *converted) convert(obs []float64) {
+	for i := range obs {
+		if i < len(obs)-c.extra {
+			obs[i] = obs[i]*c.obsScale + c.obsOffset
+		} else {
+			obs[i] = c.draw(c.rng)
+		}
+	}
+}
+
+func TestUnitsDoNotMatter(t *testing.T) {
+	constant := func(*rand.Rand) float64 { return 101325.3 }
+	for name, c := range map[string]struct {
+		units
+		steps int64
+	}{
+		"tiny fields":         {units{obsScale: 1e-6, rewardScale: 1}, 80_000},
+		"fields about 1e9":    {units{obsScale: 1, obsOffset: 1e9, rewardScale: 1}, 80_000},
+		"constant fields":     {units{obsScale: 1, rewardScale: 1, extra: 3, draw: constant}, 80_000},
+		"rewards times 1e6":   {units{obsScale: 1, rewardScale: 1e6}, 80_000},
+		"rewards times 1e-6":  {units{obsScale: 1, rewardScale: 1e-6}, 80_000},
+		"rewards plus 1000":   {units{obsScale: 1, rewardScale: 1, rewardOffset: 1000}, 80_000},
+		"twenty noise fields": {units{obsScale: 1, rewardScale: 1, extra: 20, draw: (*rand.Rand).NormFloat64}, 200_000},
+	} {
+		t.Run(name, func(t *testing.T) {
+			newEnv := func() hba2c.Env { return &converted{Env: envs.Pendulum(), units: c.units} }
+			var returns []float64
+			for seed := range int64(3) {
+				e := resultOf(t, trainerOf(t, newEnv, hba2c.Config{Steps: c.steps, Seed: seed}), nil).Evaluation
+				returns = append(returns, (e.Return-c.rewardOffset*e.Length)/c.rewardScale)
+			}
+			slices.Sort(returns)
+			if t.Logf("returns %.0f", returns); returns[1] < -200 {
+				t.Error("the median is below Pendulum's target of -200")
+			}
+		})
+	}
+}
