@@ -34,6 +34,10 @@ type commands struct {
 
 	Check checkCmd `cmd:"" help:"Look for faults in an environment, and say how to mend them."`
 	Envs  envsCmd  `cmd:"" help:"List the tasks that this program knows by name."`
+
+	Sweep      sweepCmd      `cmd:"" help:"Compare settings over tasks and seeds, here or on a Slurm cluster."`
+	SweepTrial sweepTrialCmd `cmd:"" hidden:""`
+	SweepTask  sweepTaskCmd  `cmd:"" hidden:""`
 }
 
 // The exit statuses.

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
@@ -99,12 +98,9 @@ func (c *trainCmd) config() (cfg hba2c.Config, err error) {
 	return settings.Resolve(cfg, entries)
 }
 
-var unsafeInFileName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
-
 // newRunFolder makes runs/ENV-seedN, with a number added if that exists.
 func newRunFolder(env string, seed int64) (string, error) {
-	name := unsafeInFileName.ReplaceAllString(env, "-")
-	base := filepath.Join("runs", fmt.Sprintf("%s-seed%d", name[:min(len(name), 100)], seed))
+	base := filepath.Join("runs", rundir.Name(env, seed))
 	if err := os.MkdirAll("runs", 0o777); err != nil {
 		return "", err
 	}

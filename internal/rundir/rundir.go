@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/gofrs/flock"
 
@@ -34,6 +35,14 @@ var (
 	ErrLocked       = errors.New("is in use by another process")
 	ErrNoCheckpoint = errors.New("holds no checkpoint")
 )
+
+var unsafeInFileName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// Name is a folder name for a run, ENV-seedN, that every file system takes.
+func Name(env string, seed int64) string {
+	name := unsafeInFileName.ReplaceAllString(env, "-")
+	return fmt.Sprintf("%s-seed%d", name[:min(len(name), 100)], seed)
+}
 
 // Lock makes a folder if need be, and keeps other processes out of it until
 // Unlock. The system releases it if the process dies.
