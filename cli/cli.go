@@ -31,6 +31,7 @@ type commands struct {
 	Eval   evalCmd   `cmd:"" help:"Play a policy on fresh episodes."`
 	Resume resumeCmd `cmd:"" help:"Carry on a stopped run, or extend a finished one."`
 	Report reportCmd `cmd:"" help:"Write one offline HTML page on how runs went."`
+	Export exportCmd `cmd:"" help:"Write a policy as an ONNX model."`
 
 	Check checkCmd `cmd:"" help:"Look for faults in an environment, and say how to mend them."`
 	Envs  envsCmd  `cmd:"" help:"List the tasks that this program knows by name."`

@@ -8,7 +8,7 @@ import (
 
 // This file holds what learning without end needs, in a world that changes.
 
-// Forget, called before each frame, keeps old lessons from setting hard. The
+// Forget is called before each frame, to keep old lessons from setting hard. The
 // normaliser's present mean and scale count for at most memory steps. And the
 // features' log scales are drawn back toward 0: where a good policy leaves the
 // critic only noise to fit, they would all sink, and leave it blind.
