@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hba2c/hba2c/internal/stream"
 )
@@ -25,7 +26,7 @@ var (
 // An Agent learns inside a program that owns its loop. Ask it for an action,
 // with [Agent.Decide] or through a [Stream], and [Agent.Report] the reward when
 // it is known. A goroutine of its own learns from the reports and publishes
-// better policies, and no caller ever waits for it.
+// better policies, and no decision or report waits for it.
 //
 // All methods are safe for concurrent use. An Agent explores until it is frozen.
 type Agent struct {
@@ -37,8 +38,9 @@ type Agent struct {
 	ledger  *ledger
 	student *student
 
-	stop    context.CancelFunc
-	stopped sync.WaitGroup
+	patience *time.Ticker // for a full frame
+	stop     context.CancelFunc
+	stopped  sync.WaitGroup
 }
 
 // A Decision names one action, until its reward is reported. It is a number

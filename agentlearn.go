@@ -31,16 +31,13 @@ func (a *Agent) start() {
 	a.policy.Store(a.student.policy.clone())
 	a.ledger.frame = a.student.frameSize()
 	ctx, stop := context.WithCancel(context.Background())
-	a.stop = stop
+	a.stop, a.patience = stop, time.NewTicker(a.student.opts.Interval)
 	a.stopped.Go(func() {
-		interval := a.student.opts.Interval
-		for patience := time.NewTicker(interval); ctx.Err() == nil; {
+		for ctx.Err() == nil {
 			select {
 			case <-a.ledger.full:
-				for a.update(math.MaxInt) {
-					patience.Reset(interval)
-				}
-			case <-patience.C:
+				a.Wait()
+			case <-a.patience.C:
 				a.update(leastFrame)
 			case <-ctx.Done():
 			}
@@ -61,22 +58,22 @@ func (a *Agent) Wait() {
 }
 
 // update learns from one frame, or from as few as least records, if it can.
-func (a *Agent) update(least int) bool {
+func (a *Agent) update(least int) {
 	s := a.student
 	s.Lock()
 	defer s.Unlock()
 	if a.frozen.Load() || a.ledger.closed.Load() {
-		return false
+		return
 	}
 	if s.records = a.ledger.take(s.records[:0], least); len(s.records) == 0 {
-		return false
+		return
 	}
 	learned := s.learn()
 	if learned {
 		a.policy.Store(s.policy.clone())
 	}
 	a.ledger.finish(s.records, learned, s.frameSize())
-	return true
+	a.patience.Reset(s.opts.Interval)
 }
 
 // A student is an Agent's learner. Its lock is held through an update, so

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 
 TYPES = {"observation": "<f8", "action_mask": "bool"}
 
@@ -14,7 +14,8 @@ for path in Path(sys.argv[1]).glob("*.onnx"):
     onnx.checker.check_model(path, full_check=True)
     model = onnxruntime.InferenceSession(path)
     inputs = {
-        i.name: np.fromfile(path.with_suffix(f".{i.name}"), TYPES[i.name]).reshape(-1, i.shape[1]) for i in model.get_inputs()
+        i.name: np.fromfile(path.with_suffix(f".{i.name}"), TYPES[i.name]).reshape(-1, i.shape[1])
+        for i in model.get_inputs()
     }
     outputs = [
         {"Signature": f"{info.name} {values.dtype}{list(values.shape[1:])}", "Values": values.ravel().tolist()}

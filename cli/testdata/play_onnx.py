@@ -5,7 +5,7 @@ import sys
 
 import gymnasium
 import numpy as np
-import onnxruntime  # type: ignore[import-untyped]
+import onnxruntime
 
 model = onnxruntime.InferenceSession(sys.argv[1])
 env = gymnasium.make(sys.argv[2])
