@@ -19,6 +19,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,6 +63,9 @@ func Open(ctx context.Context, id string, opts Options) (*Task, error) {
 	if opts.Output == nil {
 		opts.Output = os.Stderr
 	}
+	if _, direct := opts.Output.(*os.File); !direct {
+		opts.Output = &lockedWriter{w: opts.Output}
+	}
 	request, err := json.Marshal(map[string]any{"id": id, "args": opts.Args, "limit": hba2c.MaxEntries})
 	if err != nil {
 		return nil, err
@@ -83,6 +87,18 @@ func Open(ctx context.Context, id string, opts Options) (*Task, error) {
 	}
 	t.spec.Name, t.spec.Args = Prefix+id, opts.Args
 	return t, nil
+}
+
+// A lockedWriter lets the workers share an Output.
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
 }
 
 func parseSpec(description []byte) (hba2c.Spec, error) {

@@ -41,7 +41,8 @@ def leaves(space: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 def bounds(space: Any) -> tuple[str, Any, Any] | None:
     """The kind, and the inclusive bounds, of a supported fundamental space."""
     if isinstance(space, spaces.Box):
-        return "box", space.low, space.high
+        # A Box of integers holds its type's largest value for infinity.
+        return "box", np.where(space.bounded_below, space.low, -np.inf), np.where(space.bounded_above, space.high, np.inf)
     if isinstance(space, spaces.Discrete):
         return "discrete", space.start, int(space.start) + int(space.n) - 1
     if isinstance(space, spaces.MultiDiscrete):
@@ -81,7 +82,7 @@ def size_of(space: Any) -> int:
 
 def choices_of(space: Any) -> int:
     """The length of the space's flat mask."""
-    found = [bounds(leaf) + (leaf.shape,) for _, leaf in leaves(space)]  # type: ignore[operator]
+    found = [(*described, leaf.shape) for _, leaf in leaves(space) if (described := bounds(leaf))]
     return sum(int(np.broadcast_to(high - low + 1, shape).sum()) for kind, low, high, shape in found if kind != "box")
 
 
@@ -162,11 +163,19 @@ class ActionReader:
         if (inside := children(space)) is not None:
             keys, parts = [key for key, _ in inside], [self.reader(child) for _, child in inside]
             pack = tuple if isinstance(space, spaces.Tuple) else lambda row: dict(zip(keys, row))
+            if not parts:
+                return lambda columns: [pack(()) for _ in columns[0]]
             return lambda columns: [pack(row) for row in zip(*[part(columns) for part in parts])]
         which = int(isinstance(space, spaces.Box))
         span = slice(self.widths[which], self.widths[which] + size_of(space))
         self.widths[which] = span.stop
         dtype, shape = space.dtype, (-1, *space.shape)
-        if which and not space.shape:  # iterating would turn 0-d arrays into scalars
-            return lambda columns: [np.array(x, dtype) for x in columns[1][:, span.start]]
-        return lambda columns: list(columns[which][:, span].astype(dtype).reshape(shape))
+        wraps = which and dtype.kind != "f"  # an unbounded integer must still fit its type
+
+        def read(columns: tuple[Array, Array]) -> list[Any]:
+            values = columns[which][:, span].reshape(shape)
+            values = (values.clip(space.low, space.high) if wraps else values).astype(dtype)
+            # Iterating turns 0-d arrays into scalars, which suits a Discrete only.
+            return [np.array(x) for x in values] if which and not space.shape else list(values)
+
+        return read

@@ -18,6 +18,7 @@ from hba2c_spaces import ActionReader, Fault, choices_of, describe, mask_writer,
 OPEN, MAKE, RESET, STEP, RENDER, CLOSE = range(6)
 REQUEST, REPLY = struct.Struct("<4I"), struct.Struct("<2I")
 RUNNING, TERMINATED, TRUNCATED = range(3)
+RESULTS = {"reset": "obs, info", "step": "obs, reward, terminated, truncated, info"}
 
 
 def typed(text: str) -> Any:
@@ -25,7 +26,7 @@ def typed(text: str) -> Any:
     for read in (json.loads, ast.literal_eval):
         try:
             return read(text)
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, TypeError):
             pass
     return text
 
@@ -69,8 +70,7 @@ class Task:
 
 def unpack(result: Any, method: str, count: int) -> Any:
     if not isinstance(result, tuple) or len(result) != count or not isinstance(result[-1], dict):
-        want = "obs, info" if count == 2 else "obs, reward, terminated, truncated, info"
-        raise Fault(f"{method} must return ({want}), where info is a dict")
+        raise Fault(f"{method} must return ({RESULTS[method]}), where info is a dict")
     return result
 
 
@@ -165,6 +165,8 @@ class Worker:
         if not isinstance(error, Fault):
             frames = traceback.format_exception(type(error), error, error.__traceback__)
             text = "Python raised an exception:\n" + "".join(f for f in frames if 'File "<hba2c ' not in f).rstrip()
+            if "unpack" in str(error) and "gymnasium" in traceback.extract_tb(error.__traceback__)[-1].filename:
+                text += f"\nstep must return ({RESULTS['step']})"  # a wrapper met it first
         lane = self.batches[number].lane if number in self.batches else -1
         return json.dumps({"lane": lane, "message": text}).encode()
 
