@@ -143,6 +143,11 @@ func (t *Trainer) NewEpisodes() bool { return t.newEpisodes }
 func (t *Trainer) move(f *tensorfile.File) {
 	h, r := &t.history, t.referee
 	tensorfile.Numbers(f, "history", (*int64)(&h.trainTime), &h.rowSteps, (*int64)(&h.rowTime))
+	// A stop in an evaluation leaves the frame's row to be made after the resume.
+	// Nothing else reads these, so a file may lack them.
+	if !f.Reading() || f.Has("history.step_sizes") {
+		tensorfile.Numbers(f, "history.step_sizes", &t.learner.Alpha, &t.learner.Critic.Beta)
+	}
 	tensorfile.Numbers(f, "referee.steps", &r.checkedAt, &r.nextCheck, &r.targetEpisodes)
 	tensorfile.Numbers(f, "referee.flags", &r.reached, &r.pastTarget)
 	var totals []float64
