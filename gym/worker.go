@@ -46,7 +46,7 @@ const startTimeout = 2 * time.Minute
 // workerDefaults keep each worker to one core, and off the display and the sound card.
 var workerDefaults = []string{
 	"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1",
-	"PYGAME_HIDE_SUPPORT_PROMPT=1", "SDL_AUDIODRIVER=dummy",
+	"PYGAME_HIDE_SUPPORT_PROMPT=1", "SDL_AUDIODRIVER=dummy", "SDL_VIDEODRIVER=dummy",
 }
 
 // A worker is one Python process.
