@@ -39,6 +39,8 @@ type commands struct {
 	Sweep      sweepCmd      `cmd:"" help:"Compare settings over tasks and seeds, here or on a Slurm cluster."`
 	SweepTrial sweepTrialCmd `cmd:"" hidden:""`
 	SweepTask  sweepTaskCmd  `cmd:"" hidden:""`
+
+	Lab labCmd `cmd:"" help:"Check the paper's claims on problems that can be solved exactly."`
 }
 
 // The exit statuses.

@@ -61,7 +61,7 @@ func Parse(data []byte) (*MDP, error) {
 	}
 	for _, key := range []string{"gamma", "transitions", "rewards"} {
 		if r.values[key] == nil {
-			return nil, fmt.Errorf("the key %q is missing", key)
+			return nil, fmt.Errorf("the key %q is missing, or null", key)
 		}
 	}
 	d := Definition{Gamma: r.values["gamma"].numbers[0], Rewards: r.values["rewards"].table(), Features: r.values["features"].table()}
