@@ -60,11 +60,7 @@ func (c *sweepCmd) Run(a *app) error {
 		}
 	}
 	dir := cmp.Or(c.Out, filepath.Join("sweeps", strings.TrimSuffix(filepath.Base(c.File), ".toml")))
-	s := sweep.Sweep{Plan: plan, Dir: dir, Runner: runner, RetryFailed: c.RetryFailed, Say: a.say}
-	s.Meter = func(total int) (func(int, string), func()) {
-		m := newMeter(a.stderr, int64(total), "trials")
-		return func(done int, note string) { m.show(int64(done), note) }, m.close
-	}
+	s := sweep.Sweep{Plan: plan, Dir: dir, Runner: runner, RetryFailed: c.RetryFailed, Say: a.say, Meter: a.trialMeter}
 	summary, err := s.Run(a.ctx)
 	if errors.Is(err, context.Canceled) {
 		return interruption(fmt.Sprintf("interrupted, and saved in %s. The same command carries on.", dir))
@@ -75,6 +71,17 @@ func (c *sweepCmd) Run(a *app) error {
 		a.say("\n%s", summary.Text())
 	}
 	return a.result(summary, "\n"+summary.Text())
+}
+
+// trialMeter shows only news, since an array may wait in the queue for hours.
+func (a *app) trialMeter(total int) (show func(done int, note string), stop func()) {
+	m, shown := newMeter(a.stderr, int64(total), "trials"), ""
+	return func(done int, note string) {
+		if news := fmt.Sprint(done, note); news != shown && m.due() {
+			shown = news
+			m.show(int64(done), note)
+		}
+	}, m.close
 }
 
 func (c *sweepCmd) runner(a *app, plan *sweep.Plan) (sweep.Runner, error) {

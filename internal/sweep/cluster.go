@@ -81,7 +81,7 @@ func (c Cluster) Run(ctx context.Context, dir string, trials []Trial, progress f
 		own := w.name == ""
 		if !own {
 			c.Say("Following the array %s, which is already in the queue.", w.name)
-		} else if w.name, err = c.submit(dir, w.missing); err != nil {
+		} else if w.name, err = c.submit(ctx, dir, w.missing); err != nil {
 			return err
 		}
 		left := len(w.missing)
@@ -91,7 +91,7 @@ func (c Cluster) Run(ctx context.Context, dir string, trials []Trial, progress f
 		case err != nil || len(w.missing) == 0:
 			return err
 		case status.Stopped != "":
-			return fmt.Errorf("a task ended as %s, and %d trials are missing. The logs are in %s", status.Stopped, len(w.missing), logs)
+			return fmt.Errorf("a task ended as %s, with %s missing. The logs are in %s", status.Stopped, plural(len(w.missing), "trial"), logs)
 		case own && len(w.missing) == left && w.logged() == before:
 			return fmt.Errorf("the array ended and no trial got further: is the time limit too short? The logs are in %s", logs)
 		}
@@ -123,7 +123,7 @@ func (c Cluster) pack(trials []Trial, limit int) [][]Trial {
 	return tasks
 }
 
-func (c Cluster) submit(dir string, trials []Trial) (name string, err error) {
+func (c Cluster) submit(ctx context.Context, dir string, trials []Trial) (name string, err error) {
 	limit, err := slurm.MaxTasks()
 	if err != nil {
 		return "", err
@@ -141,8 +141,11 @@ func (c Cluster) submit(dir string, trials []Trial) (name string, err error) {
 		Name: name, Dir: arrayDir, Command: []string{program, c.TaskCommand, arrayDir},
 		Tasks: len(tasks), AtOnce: c.Jobs, Resources: c.Resources,
 	}.Submit()
+	if err != nil && ctx.Err() != nil { // Ctrl-C ended sbatch, perhaps too late
+		return "", cmp.Or(slurm.Cancel(name), ctx.Err())
+	}
 	if err == nil {
-		c.Say("Submitted job %s, the array %s, with %d tasks.", id, name, len(tasks))
+		c.Say("Submitted job %s, the array %s, with %s.", id, name, plural(len(tasks), "task"))
 	}
 	return name, err
 }

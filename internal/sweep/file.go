@@ -190,7 +190,7 @@ func readCount(into *int, value any) error {
 	n, err := settings.ParseCount(format(value))
 	switch {
 	case err != nil || n < 1:
-		return fmt.Errorf("%s is not a whole number from 1 up", format(value))
+		return fmt.Errorf("%q is not a whole number from 1 up", format(value))
 	case n > MaxTrials:
 		return fmt.Errorf("%d is above the limit of %d", n, MaxTrials)
 	}

@@ -97,17 +97,23 @@ func (s *Sweep) claim(trials []Trial) error {
 	for _, t := range trials {
 		planned[path.Base(t.Run)] = true
 	}
-	strays := slices.DeleteFunc(started, func(e fs.DirEntry) bool { return !e.IsDir() || planned[e.Name()] })
+	array, err := queuedArray(s.Dir)
+	if err != nil {
+		return err
+	}
+	strays := slices.DeleteFunc(started, func(e fs.DirEntry) bool {
+		// Remove takes only an empty folder: a trial that was queued once, and never began.
+		return !e.IsDir() || planned[e.Name()] || array == "" && os.Remove(s.path(path.Join(trialsFolder, e.Name()))) == nil
+	})
 	if len(strays) > 0 {
-		return fmt.Errorf("%s holds %d trials that %s does not ask for, such as %s.\n"+
+		return fmt.Errorf("%s holds %s that %s does not ask for, such as %s.\n"+
 			"A sweep may gain seeds, tasks, values and samples; for any other change choose another --out",
-			s.Dir, len(strays), s.File, path.Join(trialsFolder, strays[0].Name()))
+			s.Dir, plural(len(strays), "trial"), s.File, path.Join(trialsFolder, strays[0].Name()))
 	}
-	name, err := queuedArray(s.Dir)
-	if _, local := s.Runner.(Local); name != "" && local {
-		return fmt.Errorf("the Slurm array %s is still working in %s: follow it with --slurm, or end it with `scancel --name=%[1]s`", name, s.Dir)
+	if _, local := s.Runner.(Local); array != "" && local {
+		return fmt.Errorf("the Slurm array %s is still working in %s: follow it with --slurm, or end it with `scancel --name=%[1]s`", array, s.Dir)
 	}
-	return err
+	return nil
 }
 
 // finish runs what is missing of a batch. It writes the table even after an interrupt.
@@ -117,7 +123,7 @@ func (s *Sweep) finish(ctx context.Context, b *batch, title, table string) error
 	if err != nil {
 		return err
 	}
-	s.Say("%s: %d trials, %d to run.", title, len(b.trials), len(missing))
+	s.Say("%s: %s, %d to run.", title, plural(len(b.trials), "trial"), len(missing))
 	if len(missing) > 0 {
 		show, stop := s.Meter(len(missing))
 		runErr := s.Runner.Run(ctx, s.Dir, missing, show)

@@ -87,7 +87,7 @@ func (w *watch) look(status slurm.Status) {
 		return o != nil
 	})
 	note := fmt.Sprintf("tasks: %d running, %d waiting", status.Running, status.Waiting)
-	if status.Running == 0 && status.Waiting > 0 {
+	if status.Running == 0 && status.Waiting > 0 && status.Reason != "None" {
 		note += " (" + status.Reason + ")"
 	}
 	w.progress(w.total-len(w.missing), note)

@@ -26,7 +26,7 @@ func (s *Summary) page() *page.Page {
 		p.Notice(page.Warning, "", line)
 	}
 	p.Section("Ranking")
-	p.Text(fmt.Sprintf("%d trials: %d settings × %d tasks × %d seeds. Each figure is an interquartile mean (IQM) with its 95%% bootstrap interval. "+
+	p.Text(fmt.Sprintf("Trials: %d (settings × tasks × seeds = %d × %d × %d). Each figure is an interquartile mean (IQM) with its 95%% bootstrap interval. "+
 		"The best row flatters, since it was chosen for being highest; the row “fresh” is the same settings on seeds that played no part in the choice.",
 		s.Trials, len(s.plan.Candidates), len(s.Scales), len(s.plan.Seeds)))
 	s.drawIntervals(p)
@@ -116,7 +116,7 @@ func (s Scale) curve(outcomes []*Outcome) (series chart.Series) {
 
 func (s *Summary) explainScales(p *page.Page) {
 	p.Section("Scores")
-	p.Text("A score puts a return on its task's scale. 0 is the untrained policy, or the worst trial if that is lower, and 1 is the best trial. " +
+	p.Text("A score puts a return on its task's scale. 0 is the return of the first training episodes, or of the worst trial if that is lower, and 1 is the best trial. " +
 		"A failed trial counts as the bottom of the scale. The scales come from this sweep, so its scores cannot be compared with another's.")
 	table := page.Table{Head: []string{"task", "return that scores 0", "return that scores 1"}}
 	for _, scale := range s.Scales {

@@ -57,7 +57,9 @@ func TestSlurm(t *testing.T) {
 		"[slurm]\npartition = 'main'\ntime = 7\ntrials_per_task = 2\naccount = \"a $(touch hacked)\\n#SBATCH --hold\"")
 	d.sweep("local").ends(0)
 	const out = "it's 100%j; $(touch hacked) `touch hacked`\n#SBATCH --hold"
-	d.sweep(out, "--slurm", "--partition", "none").ends(1, "invalid partition")
+	// A submission that is refused leaves nothing in the way of another file.
+	d.write("other.toml", "envs = 'CartPole-v1'")
+	d.start("sweep", "other.toml", "--out", out, "--slurm", "--partition", "none").ends(1, "invalid partition")
 
 	d.write("brake", "")
 	first := d.sweep(out, "--slurm")
@@ -101,7 +103,7 @@ func TestSlurmStops(t *testing.T) {
 	p = d.sweep("out", "--slurm")
 	d.awaitMidway("out", 2)
 	d.tool("scancel", d.jobs("running", "%F")[0])
-	p.ends(1, "CANCELLED", "2 trials are missing")
+	p.ends(1, "CANCELLED", "2 trials missing")
 
 	p = d.sweep("out", "--slurm")
 	d.await("both trials to resume", func() bool { return d.resumed("out") == 3 })

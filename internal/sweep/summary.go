@@ -34,7 +34,7 @@ type Summary struct {
 // A Scale makes a task's returns comparable with another's: Low scores 0, and High 1.
 type Scale struct {
 	Env string `json:"env"`
-	// Low is the return of the untrained policy, or the worst trial's if that is lower.
+	// Low is the IQM return of the first training episodes, or the worst trial's if that is lower.
 	Low float64 `json:"low"`
 	// High is the return of the best trial.
 	High float64 `json:"high"`

@@ -9,10 +9,13 @@ import (
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // mostPrinted is how many candidates the terminal shows.
 const mostPrinted = 15
+
+func plural(n int, noun string) string { return english.Plural(n, noun, "") }
 
 func (e Estimate) text(decimals int) string {
 	switch {
@@ -72,8 +75,8 @@ func (s *Summary) verdict() []string {
 	if len(s.Scales) == 1 {
 		measure, fresh = "return", s.Scales[0].text(s.Winner)
 	}
-	lines := []string{fmt.Sprintf("Winner: %s. On %d fresh seeds its %s is %s, which is the figure to quote.",
-		s.plan.label(s.Winner.candidate), len(s.plan.FreshSeeds), measure, fresh)}
+	lines := []string{fmt.Sprintf("Winner: %s. On %s its %s is %s, which is the figure to quote.",
+		s.plan.label(s.Winner.candidate), plural(len(s.plan.FreshSeeds), "fresh seed"), measure, fresh)}
 	unclear := 0
 	for _, st := range s.Ranking[1:] {
 		if !(st.Beaten.Low > 0.5) {
@@ -87,7 +90,8 @@ func (s *Summary) verdict() []string {
 		lines = append(lines, "With fewer than 5 seeds the intervals cannot be trusted.")
 	}
 	if len(s.failures) > 0 {
-		lines = append(lines, fmt.Sprintf("%d trials failed, and count as the worst. The first is %s: %s", len(s.failures), s.failures[0].run, s.failures[0].message))
+		lines = append(lines, fmt.Sprintf("%s failed, and a failure counts as the worst. The first is %s: %s",
+			plural(len(s.failures), "trial"), s.failures[0].run, s.failures[0].message))
 	}
 	return lines
 }
@@ -95,7 +99,7 @@ func (s *Summary) verdict() []string {
 // Text is the summary for a terminal.
 func (s *Summary) Text() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Interquartile means over %d seeds, with 95%% intervals:\n\n", len(s.plan.Seeds))
+	fmt.Fprintf(&out, "Interquartile means over %s, with 95%% intervals:\n\n", plural(len(s.plan.Seeds), "seed"))
 	head, rows := s.table(mostPrinted)
 	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, row := range append([][]string{head}, rows...) {

@@ -92,7 +92,7 @@ func Serve(ctx context.Context, dir string, sweep io.Reader, open Opener) error 
 		return err
 	}
 	if err != nil && interrupted(ctx) {
-		return ctx.Err()
+		return errors.New("it was interrupted")
 	}
 	return record(dir, result, err)
 }
