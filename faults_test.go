@@ -125,17 +125,16 @@ func TestABadValueStopsTheRunAndIsNamed(t *testing.T) {
 		{"step 5 of its episode: the reward is NaN", 5, -1, math.NaN()},
 		{"step 5 of its episode: the reward is -Inf", 5, -1, math.Inf(-1)},
 	} {
-		spoil := func(s *script, _ hba2c.Action) (float64, hba2c.End) {
-			if s.steps == c.step && c.entry < 0 {
-				return c.value, hba2c.Running
-			} else if s.steps == c.step {
+		task := script{spec: spec, reset: func(s *script) {
+			if s.steps == c.step && c.entry >= 0 {
 				s.state[c.entry] = c.value
 			}
-			return 0, hba2c.Running
-		}
-		task := script{spec: spec, step: spoil, reset: func(s *script) { spoil(s, hba2c.Action{}) }}
-		if c.entry < 0 {
-			task.reset = nil
+		}}
+		task.step = func(s *script, _ hba2c.Action) (reward float64, end hba2c.End) {
+			if task.reset(s); s.steps == c.step && c.entry < 0 {
+				reward = c.value
+			}
+			return reward, hba2c.Running
 		}
 		_, err := hba2c.Train(t.Context(), task.new, hba2c.Config{Steps: 5000})
 		if err == nil || !strings.Contains(err.Error(), c.says) || !strings.Contains(err.Error(), "TwoStates") {

@@ -14,7 +14,8 @@ func TestAnActionFarFromZeroFindsItsBestValue(t *testing.T) {
 	spec := twoStates(10)
 	spec.Action = []hba2c.Field{hba2c.Box("celsius", 100, 200)}
 	task := script{spec: spec, step: func(_ *script, a hba2c.Action) (float64, hba2c.End) {
-		return -math.Pow(a.Continuous[0]-170, 2), hba2c.Running
+		miss := a.Continuous[0] - 170
+		return -miss * miss, hba2c.Running
 	}}
 	var a hba2c.Action
 	err := resultOf(t, trainerOf(t, task.new, hba2c.Config{Steps: 50_000}), nil).Policy.Act(&a, []float64{0})
