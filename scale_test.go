@@ -24,6 +24,24 @@ func TestAnActionFarFromZeroFindsItsBestValue(t *testing.T) {
 	}
 }
 
+// In this task no reward differs from the offset until the far end of a chain is found.
+func TestAnOffsetDoesNotHideARareReward(t *testing.T) {
+	const end, limit = 14, 30
+	spec := twoStates(limit)
+	spec.Observation = []hba2c.Field{hba2c.Box("position", 0, end)}
+	var returns []float64
+	for _, offset := range []float64{0, 1000} {
+		task := script{spec: spec, step: func(s *script, a hba2c.Action) (float64, hba2c.End) {
+			s.state[0] = min(max(s.state[0]+float64(2*a.Discrete[0]-1), 0), end)
+			return offset + math.Floor(s.state[0]/end), hba2c.Running
+		}}
+		returns = append(returns, resultOf(t, trainerOf(t, task.new, hba2c.Config{Steps: 200_000}), nil).Evaluation.Return-limit*offset)
+	}
+	if best := float64(limit - end + 1); returns[0] != best || returns[1] != best {
+		t.Errorf("beyond the offsets of 0 and 1000 it earns %v, and the best is %g", returns, best)
+	}
+}
+
 // Units are other ones for a task: each value is multiplied by its scale, and then offset.
 type units struct {
 	obsScale, obsOffset       float64

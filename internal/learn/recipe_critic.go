@@ -91,7 +91,9 @@ func (c *criticFit) observeRewards(f *Frame) {
 		for _, r := range rewards {
 			m.Add(r - rewards[0])
 		}
-		if mean, spread := rewards[0]+m.Mean(), 3*math.Sqrt(m.Variance()); spread > 0 {
+		// A constant positive reward is an offset too, unless it can be lost by terminating.
+		offset := rewards[0] > 0 && !slices.Contains(f.Next[:f.Steps], Terminal)
+		if mean, spread := rewards[0]+m.Mean(), 3*math.Sqrt(m.Variance()); spread > 0 || offset {
 			c.baseline = math.Copysign(max(math.Abs(mean)-spread, 0), mean)
 		}
 		if slices.Max(f.Next[:f.Steps]) == Terminal { // episodes of one step: V is a reward, not a sum of them
