@@ -165,7 +165,7 @@ func guard(what string, call func() error) (err error) {
 			return f
 		}
 		return Finding{KindError, fmt.Sprintf("%s failed: %v", what, err),
-			"remove the cause, since an error stops training; a bad action should cost reward or end the episode"}
+			"remove the cause that this names, since training would stop there too"}
 	}
 	return nil
 }

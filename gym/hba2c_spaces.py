@@ -119,7 +119,10 @@ def observation_writer(space: Any, rows: Array, path: str = "") -> Writer:
             # Checked here, or NumPy would broadcast a wrong shape without a word.
             found = () if type(value) is int else value.shape if type(value) is np.ndarray else np.shape(value)
             if found != shape:
-                raise Fault(f"observation field {path or 'observation'!r} has shape {found}, not {shape}")
+                raise Fault(
+                    f"observation field {path or 'observation'!r} has shape {found}, not {shape}: "
+                    "reshape it, or change observation_space"
+                )
             shaped[k] = value
         except (TypeError, ValueError) as error:
             raise Fault(f"observation field {path or 'observation'!r} is not an array of numbers: {error}") from None
