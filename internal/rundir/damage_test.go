@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/hba2c/hba2c/internal/rundir"
@@ -87,5 +88,15 @@ func TestResumeMendsTheOtherFiles(t *testing.T) {
 			launch(t, "resume", dir).expect(t, 0, "already finished")
 			sameRun(t, dir, want)
 		})
+	}
+}
+
+func TestMetricsSavedByAnEditorReadTheSame(t *testing.T) {
+	want := leftAlone(t, []string{"Pendulum-v1", "--steps", "10k"})
+	for _, change := range [][2]string{{"\n", "\r\n"}, {"\n", "\r"}, {",", ", "}} {
+		dir := copyRun(t, want)
+		text := "\ufeff" + strings.ReplaceAll(string(read(t, dir, rundir.MetricsFile)), change[0], change[1])
+		must(t, os.WriteFile(filepath.Join(dir, rundir.MetricsFile), []byte(text), 0o666))
+		sameRun(t, dir, want)
 	}
 }
