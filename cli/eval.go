@@ -57,6 +57,9 @@ func (c *evalCmd) Run(a *app) (err error) {
 	}
 	defer func() { err = errors.Join(err, task.close()) }()
 	if c.GIF != "" {
+		if err := prepareOutput("--gif", c.GIF, ".gif", c.Path); err != nil {
+			return err
+		}
 		if err := a.saveGIF(c.GIF, policy, task, cfg.Seed); err != nil {
 			return err
 		}

@@ -2,10 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/hba2c/hba2c/internal/atomicfile"
 	"github.com/hba2c/hba2c/internal/rundir"
@@ -17,7 +13,7 @@ type exportCmd struct {
 }
 
 func (c *exportCmd) Run(a *app) error {
-	if err := c.checkOutput(); err != nil {
+	if err := checkOutput("--onnx", c.ONNX, ".onnx", c.Path); err != nil {
 		return err
 	}
 	policy, err := rundir.LoadPolicy(c.Path)
@@ -28,26 +24,4 @@ func (c *exportCmd) Run(a *app) error {
 		return err
 	}
 	return a.result(map[string]string{"onnx": c.ONNX}, fmt.Sprintf("Wrote %s\n", c.ONNX))
-}
-
-// checkOutput lets a model replace an earlier model or an empty file, and nothing else.
-func (c *exportCmd) checkOutput() error {
-	name := strings.ToLower(filepath.Base(c.ONNX))
-	old, err := os.Stat(c.ONNX)
-	source, _ := os.Stat(c.Path) // reading it reports any failure
-	switch {
-	case c.ONNX == "":
-		return usagef("--onnx needs the name of a file")
-	case slices.Contains(rundir.Files, name):
-		return usagef("--onnx %s is the name of one of a run's own files: choose another", c.ONNX)
-	case err != nil: // there is nothing to lose
-		return nil
-	case !old.Mode().IsRegular():
-		return usagef("--onnx %s is a folder or a device: name a file", c.ONNX)
-	case os.SameFile(old, source):
-		return usagef("--onnx %s is the policy itself: choose another name", c.ONNX)
-	case filepath.Ext(name) != ".onnx" && (old.Size() > 0 || strings.HasPrefix(name, ".")): // a run's lock is empty
-		return usagef("--onnx %s exists, and its name does not end in .onnx: remove it, or choose another name", c.ONNX)
-	}
-	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/hba2c/hba2c"
 	"github.com/hba2c/hba2c/internal/animation"
@@ -71,7 +69,7 @@ func (c *reportCmd) Run(a *app) error {
 // path replaces a file that the user did not name only if it is an earlier page.
 func (c *reportCmd) path() (string, error) {
 	if c.Out != "" {
-		return c.Out, prepareOutput(c.Out, ".html", ".htm")
+		return c.Out, prepareOutput("--out", c.Out, ".html", c.Dirs[0])
 	}
 	path := "report.html"
 	if len(c.Dirs) == 1 {
@@ -86,15 +84,6 @@ func (c *reportCmd) path() (string, error) {
 	return path, nil
 }
 
-// prepareOutput makes a file's folder. It keeps a slip of the hand from
-// replacing a file of another kind, such as a policy.
-func prepareOutput(path string, extensions ...string) error {
-	if info, err := os.Stat(path); err == nil && (info.IsDir() || !slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))) {
-		return usagef("%s exists, and is not a %s file: choose another name", path, extensions[0])
-	}
-	return os.MkdirAll(filepath.Dir(path), 0o777)
-}
-
 func (a *app) film(policy *hba2c.Policy, t *task, seed int64) (animation.Clip, error) {
 	env := t.newEnv()
 	clip, err := animation.Record(a.ctx, policy, env, seed)
@@ -105,9 +94,6 @@ func (a *app) film(policy *hba2c.Policy, t *task, seed int64) (animation.Clip, e
 }
 
 func (a *app) saveGIF(path string, policy *hba2c.Policy, t *task, seed int64) error {
-	if err := prepareOutput(path, ".gif"); err != nil {
-		return err
-	}
 	clip, err := a.film(policy, t, seed)
 	if err != nil {
 		return err

@@ -66,8 +66,8 @@ func TestReportAndGIF(t *testing.T) {
 	s.run(statusFailure, "missing", "report a missing")
 	s.run(statusFailure, "not a run folder", "report new")
 	s.run(statusFailure, "needs run folders", "report a/policy.safetensors")
-	s.run(statusUsage, "not a .html file", "report a --out a/policy.safetensors")
-	s.run(statusUsage, "not a .gif file", "eval a --gif a/metrics.csv")
+	s.run(statusUsage, "a run's own files", "report a --out a/policy.safetensors")
+	s.run(statusUsage, "does not end in .gif", "eval a --gif a/report.html")
 	if err := os.WriteFile("report.html", []byte("mine"), 0o666); err != nil {
 		t.Fatal(err)
 	}
