@@ -65,7 +65,7 @@ func (a Axis) finish(p *plot.Axis) bool {
 func linearTicks(low, high float64) (ticks plot.ConstantTicks) {
 	step := math.Pow10(int(math.Floor(math.Log10((high - low) / 5))))
 	for _, factor := range []float64{2, 2.5, 2} {
-		if (high-low)/step > 6 {
+		if (high-low)/step > 7 {
 			step *= factor
 		}
 	}

@@ -101,11 +101,10 @@ func render(p *plot.Plot, h vg.Length) template.HTML {
 	canvas := vgsvg.New(width, h)
 	p.Draw(draw.Crop(draw.New(canvas), 2, -8, 2, -4))
 	var out strings.Builder
-	_, _ = canvas.WriteTo(&out) // a Builder does not fail
-	body := out.String()
-	body = body[strings.Index(body, "<g"):]
+	_, _ = canvas.WriteTo(&out)                      // a Builder does not fail
+	_, body, _ := strings.Cut(out.String(), ">\n<g") // after the library's own head
 	body = fontStyle.ReplaceAllString(body, ` style="$1`)
 	body = pathData.ReplaceAllStringFunc(body, func(d string) string { return decimals.ReplaceAllString(d, "$1$2") })
-	const head = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %g %g" font-family="Arial,'Liberation Sans',sans-serif" stroke-linejoin="round">`
-	return template.HTML(fmt.Sprintf(head, width, h) + body)
+	const head = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %g %g" font-family="Arial,'Liberation Sans',sans-serif" stroke-linejoin="round" style="background:#fff">`
+	return template.HTML(fmt.Sprintf(head, width, h) + "<g" + body)
 }

@@ -27,8 +27,8 @@ var (
 )
 
 var learningPanels = []panel{
-	{"Return in evaluation", "Greedy actions, on episodes kept apart from training. The run keeps its best policy.", evalReturn, chart.Axis{}, true},
-	{"Return in training", "Sampled actions, so exploration costs some of it.", episodeReturn, chart.Axis{}, true},
+	{"Return in evaluation", "Greedy actions, on episodes kept apart from training. The run keeps its best policy.", evalReturn, chart.Axis{Label: "greedy return"}, true},
+	{"Return in training", "Sampled actions, so exploration costs some of it.", episodeReturn, chart.Axis{Label: "sampled return"}, true},
 	{"Episode length", "Steps in a training episode.", episodeLength, fromZero, false},
 }
 

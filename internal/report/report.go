@@ -161,8 +161,12 @@ func addAnimation(p *page.Page, runs []*Run, camera Camera) {
 	best := slices.MaxFunc(runs, func(a, b *Run) int { return cmp.Compare(a.best(), b.best()) })
 	clip, err := camera(best.policy)
 	if err != nil {
-		p.Notice(page.Info, "There is no animation:", err.Error())
+		lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
+		if len(lines) > 2 { // the ends of a Python traceback say enough
+			lines = []string{lines[0], lines[len(lines)-1]}
+		}
+		p.Notice(page.Info, "There is no animation:", strings.Join(lines, " "))
 		return
 	}
-	p.GIF("The policy at work", fmt.Sprintf("The best policy of %s, saved at step %s, in %v.", best.name, humanize.Comma(best.savedAt), clip), clip.GIF)
+	p.GIF("The policy at work", fmt.Sprintf("The best policy of run %s, saved at step %s, in %v.", best.name, humanize.Comma(best.savedAt), clip), clip.GIF)
 }
