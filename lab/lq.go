@@ -117,7 +117,8 @@ func (p *lqProcess) observe(lane int, f *learn.Frame, row int) {
 	x := p.states[lane]
 	narrow(f.Input.Dense.Row(row), x)
 	scale := 1 / p.featureLength(max(floats.Dot(x, x), p.Reach*p.Reach))
-	phi := append(f.Features.Row(row)[:0], float32(scale))
+	phi := f.Features.Row(row)[:1]
+	phi[0] = float32(scale)
 	for i := range x {
 		for j := range i {
 			phi = append(phi, float32(scale*math.Sqrt2*x[i]*x[j]))

@@ -88,7 +88,7 @@ func (b featureBias) finding() Finding {
 	finalOneHot := stat.Mean(collect(b.oneHot, func(run []float64) float64 { return run[len(run)-1] }), nil)
 	biases := slices.Sorted(slices.Values(b.biases))
 	percentile := func(p float64) float64 { return 100 * stat.Quantile(p, stat.Empirical, biases, nil) }
-	f := newFinding("Any features will do", "The linear critic is taken as exact once R_w is large enough, so no bound has a term for its features.",
+	f := newFinding("Unbiased critic", "The linear critic is taken as exact once R_w is large enough, so no bound has a term for its features.",
 		check(percentile(0.5) < 5, "With random features the actor's mean step is within 5% of the gradient",
 			"it is off by a median of %.0f%% (%.0f%% to %.0f%% in eight MDPs of ten)", percentile(0.5), percentile(0.1), percentile(0.9)),
 		check(final > b.constant[0][0], "With one constant feature the policy still improves",

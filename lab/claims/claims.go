@@ -148,7 +148,7 @@ func Run(ctx context.Context, settings Settings) (*Report, error) {
 	}
 	return &Report{s.Seed, s.Quick, []Finding{
 		s.audit.lemma1(), s.audit.lemma2(), s.jacobians.lemma3(), s.audit.lemma4(), s.horizons.remark2(),
-		s.theorems.theorem1(), s.theorems.theorem2(), s.rates.corollary1(),
+		s.theorems.theorem1(), s.theorems.theorem2(), s.rates.corollary1(s.theorems),
 		acceleration(s.theorems, s.rivals, s.momentum, s.tasks), s.quadratic.finding(), s.featureBias.finding(),
 	}}, nil
 }

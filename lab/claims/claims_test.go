@@ -115,14 +115,14 @@ func invented(x float64) []Finding {
 		return &lab.Rates{Frames: []int64{1}, Horizons: []int{1}, Total: curve, Trials: [][]lab.Trial{{trial, trial}}}
 	}
 	slopes := []slope{{value: -0.5 / x}}
-	cells := collect(batches, func(batch int) cell { return cell{batch: batch, finishes: []finish{{frames: 1}, {frames: x}}} })
+	cells := collect(batches, func(batch int) cell { return cell{batch: batch, finishes: []finish{{frames: 1}, {frames: x / 2}}} })
 	with := arm{steps: []float64{x, x}}
 	return []Finding{
 		a.lemma1(), a.lemma2(), a.lemma4(),
 		jacobians{[]shares{{x, x}}, []int{1}, []shares{{x, x}}}.lemma3(),
 		horizons{{slack: []float64{1 / x}, stable: againstFirst(1 / x), errors: againstFirst(x)}}.remark2(),
 		runs.theorem1(), runs.theorem2(),
-		rates{ratesOf(1), ratesOf(1), slopes, slopes}.corollary1(),
+		rates{ratesOf(1), ratesOf(1), slopes, slopes}.corollary1(runs),
 		acceleration(runs, rivals{ratesOf(x), ratesOf(1), ratesOf(1)}, cells, taskResults{arms: [][]arm{{{steps: []float64{1, 1}}, with, with, with}}}),
 		quadratic{paths: []path{{gainErr: x / 10, costErr: x / 4}}}.finding(),
 		featureBias{biases: []float64{x / 20}, oneHot: [][]float64{checkpointFrames(1)}, constant: [][]float64{append([]float64{x}, checkpointFrames(1)...)}}.finding(),

@@ -88,12 +88,12 @@ func (h horizons) relative(value func(sweep) []float64) []float64 {
 func (h horizons) remark2() Finding {
 	slack := slices.Min(collect(h, func(w sweep) float64 { return slices.Min(w.slack) }))
 	stable, errors := h.relative(func(w sweep) []float64 { return w.stable }), h.relative(func(w sweep) []float64 { return w.errors })
-	largest, best, last := 1+floats.MaxIdx(stable[1:]), 1+floats.MinIdx(errors[1:]), len(errors)-1
+	largest, best := 1+floats.MaxIdx(stable[1:]), 1+floats.MinIdx(errors[1:])
 	f := newFinding("Remark 2", "A longer frame raises σ, which allows a larger β, so that the critic needs fewer updates.",
 		check(slack >= 1-1e-9, "(9) holds with σ = (1 − γ^T)λ, which rises with T", "the true constant is at least %.4f σ", slack),
 		check(stable[largest] > 1.2, "A longer frame allows a β that is a fifth larger", "the largest stable β is at best %.2f times that of T = 1", stable[largest]),
 		check(errors[best] < 0.8, "After as many updates, a longer frame leaves a fifth less error",
-			"%.2f times that of T = 1 at best, with T = %d, and %.2f times with T = %d", errors[best], frameLengths[best], errors[last], frameLengths[last]))
+			"%.2f times that of T = 1 with T = %d, and at best %.2f times, with T = %d", errors[1], frameLengths[1], errors[best], frameLengths[best]))
 	f.explain("The critic evaluates the uniform policy from one trajectory, on %d %s, with one-hot features and no momentum. "+
 		"It gets %d updates, and so T times as many samples, at the best β for each T. Ratios are interquartile means over the MDPs.",
 		len(h), randomMDPs, sweepUpdates)

@@ -22,9 +22,9 @@ var (
 // ring is the condition that stands for a one-way ring, with one-hot features.
 const ring = 0
 
-// pays is the speed-up from which momentum is said to pay. Less can come from
-// the grid of β, or from choosing the best of three.
-const pays = 1.5
+// pays is the speed-up from which momentum is said to pay. In the noisiest
+// cells luck alone moves the ratio by up to a half.
+const pays = 2.0
 
 // A cell is one race of all the etas.
 type cell struct {
@@ -112,13 +112,14 @@ func (m momentumMap) check(test string, among func(cell) bool) Check {
 func (m momentumMap) show(f *Finding) {
 	f.explain("The map counts the frames that the critic needs to bring ‖w − w*‖² to %g%% of its first value under the uniform policy, "+
 		"averaged over %d to %d seeds, with each η₁ at its own best β. One random MDP has its four features stretched to each condition number of E[φφᵀ]. "+
-		"The ring is one-way, so its TD matrix has complex eigenvalues. The batch is how many trajectories g is averaged over; the paper has one.", 100*raceGoal, raceSeeds[64], raceSeeds[1])
-	speedUps := collect(m, cell.speedUp)
+		"The ring is one-way, so its TD matrix has complex eigenvalues. The batch is how many trajectories g is averaged over; the paper has one. "+
+		"With one trajectory, luck alone moves a ratio by up to a half.", 100*raceGoal, raceSeeds[64], raceSeeds[1])
+	speedUps := collect(m, func(c cell) float64 { return math.Round(10*c.speedUp()) / 10 })
 	for i, rows := range slices.Collect(slices.Chunk(speedUps, len(conditions)*len(batches))) {
-		f.plot(fmt.Sprint("momentum-T", mapHorizons[i]), fmt.Sprint("The critic's speed-up from momentum, T = ", mapHorizons[i]),
-			"Frames at η₁ = 1, over those at the best η₁ below 1. An empty cell did not finish.", chart.HeatMap{
+		f.plot(fmt.Sprint("momentum-T", mapHorizons[i]), fmt.Sprint("Speed-up by momentum, T = ", mapHorizons[i]),
+			"The critic's frames at η₁ = 1, over those at the best η₁ below 1. An empty cell did not finish.", chart.HeatMap{
 				XLabel: "batch", YLabel: "condition number", Columns: collect(batches, batchName), Rows: collect(conditions, conditionName),
-				Values: slices.Collect(slices.Chunk(collect(rows, func(x float64) float64 { return math.Round(10*x) / 10 }), len(batches))),
+				Values: slices.Collect(slices.Chunk(rows, len(batches))),
 				Color:  chart.Axis{Log: true, Include: speedUps},
 			})
 	}

@@ -93,7 +93,7 @@ func ratePlot(r *lab.Rates) chart.Lines {
 	}}
 }
 
-func (r rates) corollary1() Finding {
+func (r rates) corollary1(t theorems) Finding {
 	horizons := r.prescribed.Horizons
 	f := newFinding("Corollary 1", "With α and β of order 1/√K, the mean of ‖∇J‖² + ‖w − w*‖² falls as 1/√K.",
 		slopeCheck(fmt.Sprint("with T = ", r.fixed.Horizon), r.fixed),
@@ -103,6 +103,9 @@ func (r rates) corollary1() Finding {
 		"The reference MDP was picked for its slope, so the same settings are also tried on %s that nobody picked. "+
 		"A shallow slope over this range of K does not refute the limit: it says that the limit has not set in.",
 		r.fixed.A, r.fixed.C, r.fixed.Eta, r.fixed.Runs, r.fixed.Frames[0], slices.Max(r.fixed.Frames), randomMDPs)
+	last := t[len(t)-1]
+	f.explain("The corollary's own constants are not used. With the sampled ones of Theorem 1, (40) bounds the total at K = %.0f by %.2g, "+
+		"where %.2g holds without any learning.", last.frames, slices.Min(last.boundByEta), last.trivial)
 	f.plot("rate", fmt.Sprint("The rate with T = ", r.fixed.Horizon), "Bands are 95% intervals over the runs.", ratePlot(r.fixed))
 	f.plot("rate-prescribed", "The rate with the corollary's T", "T grows as log K, so samples grow faster than frames.", ratePlot(r.prescribed))
 	scatter := func(name string, slopes []slope) chart.Series {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/hba2c/hba2c/internal/chart"
 	"github.com/hba2c/hba2c/internal/page"
 	"github.com/hba2c/hba2c/internal/stats"
@@ -45,35 +43,39 @@ func (s *study) measureRivals() error {
 	return nil
 }
 
-// bestBetaRatio tunes at the largest K, on seeds of its own. α is not tuned,
+// bestBetaRatio tunes for the geometric mean over K, on seeds of its own. α is not tuned,
 // since the total is nearly all the critic's, and would favour an actor that stands still.
 func (s *study) bestBetaRatio(m *lab.MDP, settings lab.RateSettings) (best float64, err error) {
-	frames := settings.WithDefaults(m).Frames
-	settings.Frames, settings.Seeds, settings.Seed = frames[len(frames)-1:], size(s, 6, 1), s.firstSeed("tuning rivals")
+	settings.Seeds, settings.Seed = size(s, 8, 1), s.firstSeed("tuning rivals")
 	least := math.Inf(1)
-	for _, settings.BetaRatio = range []float64{0.125, 0.18, 0.25, 0.35, 0.5, 0.71, 1, 1.4, 2, 2.8, 4} {
+	for _, settings.BetaRatio = range []float64{0.125, 0.18, 0.25, 0.35, 0.5, 0.71, 1, 1.4, 2, 2.8} {
 		r, err := lab.Rate(s.ctx, m, settings)
 		if err != nil {
 			return 0, err
 		}
-		if total := float64(r.Total.Mean[0]); total < least {
+		if total := meanLog(toFloats(r.Total.Mean)); total < least {
 			least, best = total, settings.BetaRatio
 		}
 	}
 	return best, nil
 }
 
-// ratio is HB-A2C's total over a rival's, at the largest K. Runs are paired by seed.
+// ratio is the geometric mean over K of HB-A2C's total over a rival's. Runs are paired by seed.
 func (r rivals) ratio(rival int) stats.Estimate {
-	last := len(r[0].Frames) - 1
-	var pairs [][2]float64
-	for i, t := range r[0].Trials[last] {
-		pairs = append(pairs, [2]float64{t.Total(), r[rival].Trials[last][i].Total()})
+	pairs := make([][][2]float64, len(r[0].Frames))
+	for k, trials := range r[0].Trials {
+		for i, t := range trials {
+			pairs[k] = append(pairs[k], [2]float64{t.Total(), r[rival].Trials[k][i].Total()})
+		}
 	}
-	return stats.Resample(stats.Bootstrap{}, [][][2]float64{pairs}, func(x [][][2]float64) float64 {
-		mean := func(i int) float64 { return stat.Mean(collect(x[0], func(p [2]float64) float64 { return p[i] }), nil) }
-		return mean(0) / mean(1)
-	})
+	ratioOfMeans := func(pairs [][2]float64) float64 {
+		var ours, theirs float64
+		for _, pair := range pairs {
+			ours, theirs = ours+pair[0], theirs+pair[1]
+		}
+		return ours / theirs
+	}
+	return stats.Resample(stats.Bootstrap{}, pairs, func(x [][][2]float64) float64 { return math.Exp(meanLog(collect(x, ratioOfMeans))) })
 }
 
 func describe(e stats.Estimate) string {
@@ -90,7 +92,7 @@ func (r rivals) check(rival int) Check {
 
 func (r rivals) show(f *Finding) {
 	f.explain("The rivals are settings of the same learner, on the reference MDP with T = %d, so equal K is equal samples. "+
-		"All have a = %g. Each has its own best β/α, tuned at the largest K on other seeds, which also steepens the slopes.", r[0].Horizon, r[0].A)
+		"All have a = %g. Each has its own best β/α, tuned on other seeds. Errors are compared by their geometric mean over K.", r[0].Horizon, r[0].A)
 	table := page.Table{Title: "The rivals", Head: []string{"Method", "Proven rate", "η₁", "Best β/α", "Measured slope", "Total at the largest K"}}
 	plot := chart.Lines{X: chart.Axis{Label: "samples K·T", Log: true}, Y: chart.Axis{Label: "mean of ‖∇J‖² + ‖w − w*‖²", Log: true}}
 	for i, rates := range r {

@@ -21,6 +21,7 @@ type theoremRun struct {
 	frames, horizon, c5 float64
 	actor, critic       sides
 	boundByEta          []float64 // of (40), for each of the etas
+	trivial             float64   // what holds without learning
 }
 
 type theorems []theoremRun
@@ -66,10 +67,10 @@ func (s *study) theoremRun(m *lab.MDP, mixing lab.Mixing, frames int64) (theorem
 	alpha, lipschitz, g := beta/c5, (1+m.Gamma)*lab.RPi, e.GStar
 
 	right27 := rise/k + b.Rh*b.Rh*alpha*(e.L*alpha/2+beta)
-	right31 := alpha*gradient/4 + fall/(2*k) + math.Pow(g*b.Rh*alpha, 2) + (c4/eta+b.Rg*b.Rg)*beta*beta +
+	right31 := alpha*gradient/4 + fall/(2*k) + g*g*b.Rh*b.Rh*alpha*alpha + (c4/eta+b.Rg*b.Rg)*beta*beta +
 		(c3/eta+2*b.Rw*g)*b.Rh*alpha*beta + 2*(1-eta)*beta*b.Rw*b.Rg/(eta*k)
 	return theoremRun{
-		frames: k, horizon: float64(horizon), c5: c5,
+		frames: k, horizon: float64(horizon), c5: c5, trivial: b.Trivial(),
 		actor:      sides{gradient, 2*right27/alpha + 2*lipschitz*lipschitz*critic, first.Gradient},
 		critic:     sides{critic, right31 / (e.Sigma*beta - (lipschitz*g+2*g*g)*alpha), first.Critic},
 		boundByEta: collect(etas, func(eta float64) float64 { return float64(b.Theory(e, g, g, eta, k).Bound) }),
@@ -79,9 +80,9 @@ func (s *study) theoremRun(m *lab.MDP, mixing lab.Mixing, frames int64) (theorem
 func (t theorems) theorem1() Finding {
 	f := t.finding("Theorem 1", "(27) bounds the mean of ‖∇J‖² by the critic's error and the step sizes.", "theorem1", "‖∇J‖²", func(r theoremRun) sides { return r.actor })
 	first, last := t[0], t[len(t)-1]
-	f.explain("Both theorems are tried on the reference MDP with the conditions of Corollary 1: β = 5/√K, its least T (%g to %g), and α = β/c₅. "+
+	f.explain("Both theorems are tried on the reference MDP (5 states, 3 actions, one-hot features) with the conditions of Corollary 1: β = 5/√K, its least T (%g to %g), and α = β/c₅. "+
 		"σ, c₂, G*, L* and L are the worst of 200 sampled policies, with G* and L* from the exact Jacobian. That flatters the bounds: "+
-		"the paper's own formulas make them larger. Even so c₅ is %.2g, and the actor hardly moves.", first.horizon, last.horizon, last.c5)
+		"the paper's own formulas make them larger. Even so c₅ is %.0f, and the actor hardly moves.", first.horizon, last.horizon, last.c5)
 	return f
 }
 
