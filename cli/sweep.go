@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/hba2c/hba2c"
 	"github.com/hba2c/hba2c/internal/sweep"
@@ -116,6 +117,8 @@ type sweepTrialCmd struct {
 func (c *sweepTrialCmd) Run(a *app) error {
 	err := sweep.Serve(a.ctx, c.Dir, os.Stdin, func(ctx context.Context, t sweep.Trial) (func() hba2c.Env, func() error, error) {
 		a.ctx = ctx
+		// With its sweep killed, nothing else would end a trial whose environment hangs.
+		context.AfterFunc(ctx, func() { time.Sleep(sweep.Grace); os.Exit(sweep.StatusUnfinished) })
 		task, err := a.openTask(t.Env.Name, t.Env.Args, c.pythonFlags, workersFor(t.Config))
 		if err != nil {
 			return nil, nil, err

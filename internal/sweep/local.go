@@ -26,6 +26,9 @@ type Runner interface {
 // StatusUnfinished is the exit status of a trial's process when Serve fails.
 const StatusUnfinished = 75
 
+// Grace is how long a trial's process may take to save, once it is told to stop.
+const Grace = time.Minute
+
 // A Local runs trials on this machine. Each has a process of its own, so that it
 // shares nothing with the others, just as `train` would not, and crashes alone.
 type Local struct {
@@ -100,7 +103,7 @@ func (l Local) spawn(ctx context.Context, dir string, t Trial, log *os.File) (*o
 		return nil, err
 	}
 	// Not a signal: after Ctrl-C that would be its second, which ends it unsaved.
-	cmd.Cancel, cmd.WaitDelay = input.Close, time.Minute
+	cmd.Cancel, cmd.WaitDelay = input.Close, Grace
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

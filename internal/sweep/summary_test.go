@@ -2,7 +2,10 @@ package sweep
 
 import (
 	"encoding/json"
+	"fmt"
+	"io"
 	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -111,5 +114,25 @@ func TestReport(t *testing.T) {
 	}
 	if view.Charts != 4 { // the score, the improvement, and the return and curves of the task that ran
 		t.Errorf("%d charts", view.Charts)
+	}
+}
+
+// BenchmarkTenThousand plans and reports 10,000 trials, in each shape that they can take.
+func BenchmarkTenThousand(b *testing.B) {
+	rng, returns := rand.New(rand.NewPCG(1, 1)), make([]float64, 10_000)
+	for i := range returns {
+		returns[i] = rng.NormFloat64()
+	}
+	for _, seeds := range []int{1, 50, 2500} {
+		b.Run(fmt.Sprint(seeds, " seeds"), func(b *testing.B) {
+			for b.Loop() {
+				p := mustRead(b, fmt.Sprintf("envs = ['A', 'B']\nseeds = %d\nsamples = %d\n[search]\nsteps.linear = [1, 1e9]", seeds, 5000/seeds))
+				s := summarise(p, outcomes(returns[:len(p.all())]...))
+				s.confirm(outcomes(returns[:2*len(p.FreshSeeds)]...))
+				if err := s.page().Write(io.Discard); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
