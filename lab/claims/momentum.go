@@ -22,8 +22,8 @@ var (
 // ring is the condition that stands for a one-way ring, with one-hot features.
 const ring = 0
 
-// pays is the speed-up from which momentum is said to pay. In the noisiest
-// cells luck alone moves the ratio by up to a half.
+// pays is the speed-up from which momentum is said to pay. It is set high,
+// since it is the best of several η₁ in the best of many noisy cells.
 const pays = 2.0
 
 // A cell is one race of all the etas.
@@ -113,7 +113,7 @@ func (m momentumMap) show(f *Finding) {
 	f.explain("The map counts the frames that the critic needs to bring ‖w − w*‖² to %g%% of its first value under the uniform policy, "+
 		"averaged over %d to %d seeds, with each η₁ at its own best β. One random MDP has its four features stretched to each condition number of E[φφᵀ]. "+
 		"The ring is one-way, so its TD matrix has complex eigenvalues. The batch is how many trajectories g is averaged over; the paper has one. "+
-		"With one trajectory, luck alone moves a ratio by up to a half.", 100*raceGoal, raceSeeds[64], raceSeeds[1])
+		"With one trajectory the ratios are noisy, so compare them over several values of --seed.", 100*raceGoal, raceSeeds[64], raceSeeds[1])
 	speedUps := collect(m, func(c cell) float64 { return math.Round(10*c.speedUp()) / 10 })
 	for i, rows := range slices.Collect(slices.Chunk(speedUps, len(conditions)*len(batches))) {
 		f.plot(fmt.Sprint("momentum-T", mapHorizons[i]), fmt.Sprint("Speed-up by momentum, T = ", mapHorizons[i]),
