@@ -59,7 +59,7 @@ func (s *Sweep) Run(ctx context.Context) (*Summary, error) {
 	if err := s.finish(ctx, main, "The sweep", ResultsFile); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(main.outcomes, func(o *Outcome) bool { return !o.failed() }) {
+	if allFailed(main.outcomes) {
 		return nil, fmt.Errorf("every trial failed; %s has the errors. The first is: %s", s.path(ResultsFile), main.outcomes[0].Error)
 	}
 	summary := summarise(s.Plan, main.outcomes)

@@ -207,7 +207,7 @@ func (s *Summary) estimate(st *Standing) {
 	st.Score = Estimate(stats.StratifiedIQM(stats.Bootstrap{}, s.scores(st)...))
 	for task, scale := range s.Scales {
 		returns := scale.returns(st.outcomes[task])
-		if scale.empty { // so there is no bottom to give a failure
+		if allFailed(st.outcomes[task]) { // a figure would be made of nothing but the scale
 			returns = nil
 		}
 		st.Returns[scale.Env] = Estimate(stats.StratifiedIQM(stats.Bootstrap{}, returns))
@@ -227,6 +227,10 @@ func (st *Standing) ranks() [][]float64 {
 		}
 	}
 	return ranks
+}
+
+func allFailed(outcomes []*Outcome) bool {
+	return !slices.ContainsFunc(outcomes, func(o *Outcome) bool { return !o.failed() })
 }
 
 // A failure is a failed trial, for the reader.

@@ -69,6 +69,13 @@ func TestFailuresAndTiesDoNotWin(t *testing.T) {
 	}
 }
 
+func TestNoReturnIsShownWhereEveryTrialFailed(t *testing.T) {
+	s := summarise(mustRead(t, "envs = 'A'\nseeds = 2\n[grid]\nlanes = [1, 2]"), outcomes(lost, lost, 1, 2))
+	if last := s.Ranking[1]; s.Scales[0].text(last) != "-" || last.Score.Value != 0 {
+		t.Errorf("got %+v", last)
+	}
+}
+
 func TestCondense(t *testing.T) {
 	first, curve := condense([]hba2c.Metrics{
 		{Steps: 5, EpisodeReturn: math.NaN()}, {Steps: 11, EpisodeReturn: 2}, {Steps: 20, EpisodeReturn: 4}, {Steps: 400, EpisodeReturn: 9},
