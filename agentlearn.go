@@ -105,7 +105,7 @@ func newStudent(spec Spec, cfg Config, opts AgentOptions) (*student, error) {
 // build makes a learner that knows nothing.
 func (s *student) build(spec Spec) (err error) {
 	if s.learner, s.policy, err = newLearner(spec, &s.cfg, s.cfg.Lanes*s.cfg.horizon(settled), s.threads); err == nil {
-		s.frame, s.learner.Explore = s.learner.NewFrame(), *s.opts.Explore
+		s.frame, s.learner.Bonus.Floor = s.learner.NewFrame(), float32(*s.opts.Explore)
 	}
 	return err
 }
@@ -125,8 +125,8 @@ func (s *student) learn() bool {
 	s.fillFrame()
 	l.Tame(s.frame)
 	l.Forget(normaliserMemory)
-	if l.Alpha, l.Beta = s.cfg.stepSizes(s.age()); !l.Paper { // there is no budget to run out
-		l.Alpha = s.cfg.Actor.Alpha * decay(s.age()) * math.Sqrt(min(float64(len(s.records))/steadyFrame, 1))
+	if l.Alpha, l.Beta = s.cfg.stepSizes(s.age()); !l.Paper {
+		l.Alpha *= math.Sqrt(min(float64(len(s.records))/steadyFrame, 1))
 	}
 	if l.Learn(s.frame) != nil {
 		// Even the scratch space may hold NaN. Neither call can fail, having worked before.

@@ -36,12 +36,13 @@ type Config struct {
 type ActorConfig struct {
 	Hidden       []int    `key:"hidden" range:"[1,16384]" help:"Widths of the tanh layers; an empty list is a linear policy."`
 	Alpha        float64  `key:"alpha" range:"(0,1e6]" help:"The step α of (14), or in the default recipe Adam's first step."`
-	Sigma        float64  `key:"sigma" range:"[0,2.7]" help:"The Gaussian's first standard deviation, in half ranges of the action; 0 is 1/√(action size)."`
+	Sigma        float64  `key:"sigma" range:"[0,2.7]" help:"The Gaussian's first standard deviation, in half ranges of the action; 0 is 1 for up to four actions, and 1/√(action size) for more."`
 	Passes       int      `key:"passes" range:"[1,1000]" only:"default" help:"Passes over each frame."`
 	Minibatch    int      `key:"minibatch" range:"[0,1e9]" only:"default" help:"Steps behind each update; 0 lets it grow with the frame."`
 	Lambda       *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the advantages (GAE)."`
 	Clip         float64  `key:"clip" range:"(0,1e6]" only:"default" help:"How far the probability ratio may leave 1 before its gradient is dropped."`
-	Entropy      *float64 `key:"entropy" range:"[0,100]" only:"default" help:"Weight of the entropy bonus of discrete actions."`
+	Entropy      *float64 `key:"entropy" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of discrete actions."`
+	SigmaBonus   *float64 `key:"sigma_bonus" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of continuous actions."`
 	BoundPenalty *float64 `key:"bound_penalty" range:"[0,100]" only:"default" help:"Weight of the penalty on a mean beyond the action's bounds."`
 	MaxGradNorm  float64  `key:"max_grad_norm" range:"(0,1e9]" only:"default" help:"A longer gradient is scaled back to this norm."`
 }
@@ -55,7 +56,7 @@ type CriticConfig struct {
 	Passes    int      `key:"passes" range:"[1,1000]" only:"default" help:"Passes over each frame."`
 	Minibatch int      `key:"minibatch" range:"[1,1e9]" only:"default" help:"Steps behind each semi-gradient."`
 	Lambda    *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the targets."`
-	ScaleStep *float64 `key:"scale_step" range:"[0,1]" only:"default" help:"Adam's step on the log scale of each observation entry; 0 keeps the features fixed."`
+	ScaleStep *float64 `key:"scale_step" range:"[0,1]" only:"default" help:"Adam's first step on the log scale of each observation entry; 0 keeps the features fixed."`
 }
 
 // defaults returns the values of a preset, given its schedule.
@@ -64,10 +65,10 @@ func defaults(preset, schedule string) Config {
 		Preset: PresetDefault, Steps: 1e6, Gamma: 0.99, Lanes: 16,
 		EvalEpisodes: 100, EvalStepCap: 10_000, CheckpointSeconds: 30, MemoryLimitGB: 8,
 		Actor: ActorConfig{
-			Hidden: []int{64, 64}, Alpha: 0.003, Passes: 4, Lambda: new(0.85),
-			Clip: 0.2, Entropy: new(0.03), BoundPenalty: new(0.1), MaxGradNorm: 0.5,
+			Hidden: []int{64, 64}, Alpha: 0.003, Passes: 4, Lambda: new(0.9),
+			Clip: 0.2, Entropy: new(0.03), SigmaBonus: new(0.01), BoundPenalty: new(0.1), MaxGradNorm: 0.5,
 		},
-		Critic: CriticConfig{Eta: 0.5, Passes: 4, Minibatch: 64, Lambda: new(0.95), ScaleStep: new(0.05)},
+		Critic: CriticConfig{Eta: 0.5, Passes: 4, Minibatch: 64, Lambda: new(0.95), ScaleStep: new(0.08)},
 	}
 	if preset != PresetPaper {
 		return c

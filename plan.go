@@ -19,32 +19,29 @@ func (c *Config) threads() int {
 
 // fit fills the settings that depend on the task's sizes.
 func (c *Config) fit(input nn.InputShape, means int) {
+	// A few actions are best explored over their whole range. With many, that much
+	// noise adds up to flailing, so the length of the noise is held to 1.
 	if c.Actor.Sigma == 0 {
-		c.Actor.Sigma = 1 / math.Sqrt(float64(max(means, 1)))
+		if c.Actor.Sigma = 1; means > 4 {
+			c.Actor.Sigma = 1 / math.Sqrt(float64(means))
+		}
 	}
 	if c.Critic.Features == 0 {
-		switch width := input.Width(); {
-		case width <= 6:
-			c.Critic.Features = 256
-		case width <= 128:
+		if c.Critic.Features = 256; input.Width() > 6 {
 			c.Critic.Features = 512
-		default:
-			c.Critic.Features = 1024
 		}
 	}
 }
 
 // horizon is T of the frame that starts at this step. Small frames learn
-// soonest, and large ones end best and cost least, so they grow with the run.
+// soonest, and large ones end best, so they grow with the run.
 func (c *Config) horizon(steps int64) int {
-	if c.Horizon > 0 {
-		return c.Horizon
-	}
-	frame := int64(learn.Tune("FR0", 1024))
-	for frame < int64(learn.Tune("FRMAX", 1024)) && frame*int64(learn.Tune("FRDIV", 32)) <= steps {
+	const first, last, leastHorizon = 1024, 4096, 16
+	frame := first
+	for frame < last && 64*int64(frame) <= steps {
 		frame *= 2
 	}
-	return max(int(frame)/c.Lanes, 16)
+	return cmp.Or(c.Horizon, max(frame/c.Lanes, leastHorizon))
 }
 
 // nextHorizon is horizon, cut short where the budget ends.
@@ -53,18 +50,33 @@ func (c *Config) nextHorizon(steps int64) int {
 	return int(min(int64(c.horizon(steps)), (c.Steps-steps+lanes-1)/lanes))
 }
 
-// stepSizes is α and β of the frame that starts at this step.
+// schedule sets the step sizes and the bonuses of a run's next frame.
+func (c *Config) schedule(l *learn.Learner) {
+	if l.Alpha, l.Beta = c.stepSizes(l.Steps); l.Paper {
+		return
+	}
+	steps := float64(l.Steps)
+	if l.Actor.Head.Means() == 0 { // the same step moves a softmax less than a narrowing Gaussian
+		l.Alpha = c.Actor.Alpha / math.Sqrt(1+steps/2e5)
+	}
+	left := 1 - steps/float64(c.Steps)
+	l.Alpha, l.ScaleStep = l.Alpha*left, *c.Critic.ScaleStep*left
+	l.Bonus.Entropy = float32(*c.Actor.Entropy / (1 + steps/1e5))
+	l.Bonus.Sigma = float32(*c.Actor.SigmaBonus / (1 + steps/5e5))
+	// One-hot states share nothing, so no neighbour can bring back an action given up too soon.
+	oneHot := float64(len(l.Actor.Input.Categories)) / float64(l.Actor.Input.Fields())
+	l.Bonus.Barrier = float32(4 * *c.Actor.Entropy * oneHot * math.Exp(-min(steps/1e5, 20)))
+}
+
+// stepSizes is α and β at this step, before the recipe's allowance for the budget.
 func (c *Config) stepSizes(steps int64) (alpha, beta float64) {
 	if c.Preset == PresetPaper {
 		frame := int64(c.Lanes * c.Horizon)
 		alpha, beta = learn.StepFactors(c.Schedule, max(steps-learn.PaperWarmUp, 0)/frame, max(c.Steps/frame, 1))
 		return alpha * c.Actor.Alpha, beta * c.Critic.Beta
 	}
-	return c.Actor.Alpha * decay(steps) * (1 - float64(steps)/float64(c.Steps)), c.Critic.Beta
+	return c.Actor.Alpha / math.Sqrt(1+float64(steps)/1e4), c.Critic.Beta
 }
-
-// decay is what the recipe's actor step has shrunk to, the budget aside.
-func decay(steps int64) float64 { return 1 / math.Sqrt(1+float64(steps)/learn.Tune("DECAY", 1e4)) }
 
 func (c *Config) learnerSettings(frameSteps int) learn.Settings {
 	value := func(p *float64) float64 { return *cmp.Or(p, new(float64)) }
@@ -72,7 +84,8 @@ func (c *Config) learnerSettings(frameSteps int) learn.Settings {
 	return learn.Settings{
 		Paper: c.Preset == PresetPaper, Seed: c.Seed, Lanes: c.Lanes, FrameSteps: frameSteps, Gamma: c.Gamma,
 		Hidden: a.Hidden, Sigma: a.Sigma, ActorPasses: a.Passes, ActorMinibatch: a.Minibatch, ActorLambda: value(a.Lambda),
-		Clip: a.Clip, Entropy: value(a.Entropy), BoundPenalty: value(a.BoundPenalty), MaxGradNorm: a.MaxGradNorm,
+		Clip: a.Clip, MaxGradNorm: a.MaxGradNorm,
+		Bonus:    learn.Bonus{Entropy: float32(value(a.Entropy)), BoundPenalty: float32(value(a.BoundPenalty))},
 		Features: v.Features, Eta: v.Eta, Radius: v.Radius, CriticPasses: v.Passes, CriticMinibatch: v.Minibatch,
 		CriticLambda: value(v.Lambda), ScaleStep: value(v.ScaleStep),
 	}

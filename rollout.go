@@ -39,6 +39,10 @@ func newRollout(p *Policy, shards []*shard, lanes int, frame *learn.Frame, threa
 		policy: p, shards: shards, threads: threads, frame: frame, logs: make([]laneLog, lanes),
 		rewardMin: math.Inf(1), rewardMax: math.Inf(-1),
 	}
+	for i := range r.logs { // room for the usual few cuts; a lane that needs more grows once
+		const cuts = 4
+		r.logs[i].cuts, r.logs[i].observations = make([]int, 0, cuts), make([]float64, 0, cuts*len(p.observations))
+	}
 	r.job = func(task, _ int) { shards[task].err = r.play(shards[task]) }
 	return r
 }

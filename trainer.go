@@ -108,7 +108,7 @@ func (t *Trainer) train(ctx context.Context, rec Recorder) error {
 		if err != nil {
 			return fmt.Errorf("after %d steps: %w", t.Steps(), err)
 		}
-		t.learner.Alpha, t.learner.Beta = t.cfg.stepSizes(t.Steps())
+		t.cfg.schedule(t.learner)
 		t.diverged = t.learner.Learn(frame)
 		t.history.trainTime += time.Since(began)
 	}

@@ -96,17 +96,26 @@ func (w *Workspace) score(a *Actor, f *Frame, rows []int32) []float32 {
 
 // gradient sets grad to Σ weights[i] ∇log π(a_i|s_i) over the rows just scored,
 // plus the gradient of the bonus, or adds that to it.
-func (w *Workspace) gradient(a *Actor, b bonus, grad []float32, add bool, stats *Stats) {
+func (w *Workspace) gradient(a *Actor, b Bonus, grad []float32, add bool, stats *Stats) {
 	dOut, dLogSigma := w.OutputGradient(), a.ExtraIn(grad)
 	if !add {
 		clear(dLogSigma)
 	}
-	w.softmaxGradient(dOut, w.weights, b.entropy, stats)
-	w.floorGradient(dOut, b.explore)
-	w.gaussianGradient(dOut, dLogSigma, w.weights, b.boundPenalty, stats)
+	w.softmaxGradient(dOut, w.weights, b, stats)
+	w.floorGradient(dOut, b.Floor)
+	w.gaussianGradient(dOut, dLogSigma, w.weights, b, stats)
 	a.Backward(w.Pass, len(w.rows), grad, add)
 	stats.Scored += float64(len(w.rows))
 }
 
-// A bonus is what the recipe adds to each row's objective.
-type bonus struct{ entropy, boundPenalty, explore float32 }
+// A Bonus is the weights of what the recipe adds to each row's objective.
+type Bonus struct {
+	Entropy float32 // of each choice
+	// Barrier weighs the mean log-probability of a choice's legal values. Unlike
+	// the entropy's, its pull does not vanish with a value's probability.
+	Barrier float32
+	// Floor is not a weight, but the share of each choice to keep spread over all its values.
+	Floor        float32
+	Sigma        float32 // the Gaussian's entropy, which is Σ log σ
+	BoundPenalty float32 // taken off, for max(|μ| − 1, 0)²
+}

@@ -91,7 +91,7 @@ func play(l *Learner, rng *rand.Rand) *Frame {
 
 // objective is what Workspace.gradient differentiates, worked out in float64
 // from the packed parameters, with none of the product's arithmetic.
-func objective(a *Actor, v []float64, f *Frame, weights []float32, b bonus) (total float64) {
+func objective(a *Actor, v []float64, f *Frame, weights []float32, b Bonus) (total float64) {
 	widths := a.Widths()
 	for i := range f.Steps {
 		x, rest := make([]float64, widths[0]), v
@@ -119,24 +119,26 @@ func objective(a *Actor, v []float64, f *Frame, weights []float32, b bonus) (tot
 	return total
 }
 
-func headTerms(h *Head, out, logSigma []float64, f *Frame, row int, b bonus) (logProb, extra float64) {
+func headTerms(h *Head, out, logSigma []float64, f *Frame, row int, b Bonus) (logProb, extra float64) {
 	at := 0
 	for c, n := range h.Choices {
-		var sum, weighted float64
+		var sum, weighted, logits, legal float64
 		for j := at; j < at+n; j++ {
 			if f.Mask == nil || f.Mask[row*h.Logits()+j] {
 				sum, weighted = sum+math.Exp(out[j]), weighted+math.Exp(out[j])*out[j]
+				logits, legal = logits+out[j], legal+1
 			}
 		}
 		logProb += out[at+int(f.Choices[row*len(h.Choices)+c])] - math.Log(sum)
-		extra += float64(b.entropy) * (math.Log(sum) - weighted/sum)
+		extra += float64(b.Entropy)*(math.Log(sum)-weighted/sum) + float64(b.Barrier)*(logits/legal-math.Log(sum))
 		at += n
 	}
 	for j, bounded := range h.Bounded {
 		z := (float64(f.Values[row*h.Means()+j]) - out[at+j]) / math.Exp(logSigma[j])
 		logProb -= z*z/2 + logSigma[j] + math.Log(2*math.Pi)/2
+		extra += float64(b.Sigma) * logSigma[j]
 		if beyond := math.Abs(out[at+j]) - 1; bounded && beyond > 0 {
-			extra -= float64(b.boundPenalty) * beyond * beyond
+			extra -= float64(b.BoundPenalty) * beyond * beyond
 		}
 	}
 	return logProb, extra
@@ -146,7 +148,7 @@ func TestActorGradientMatchesFiniteDifferences(t *testing.T) {
 	for seed := range uint64(60) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		l, f := randomProblem(rng)
-		a, b := l.Actor, bonus{entropy: 0.3, boundPenalty: 0.7}
+		a, b := l.Actor, Bonus{Entropy: 0.3, Barrier: 0.2, Sigma: 0.1, BoundPenalty: 0.7}
 		w, grad := NewWorkspace(a, f.Steps), make([]float32, len(a.Params))
 		w.score(a, f, Count(f.Steps))
 		for i := range w.weights {

@@ -184,9 +184,9 @@ func (d *Distribution) logProbs() []float32 {
 	return d.logProb[:len(d.rows)]
 }
 
-// softmaxGradient differentiates weights[i]·log π + bonus·entropy by the logits.
-func (d *Distribution) softmaxGradient(dOut kernel.Matrix, weights []float32, bonus float32, stats *Stats) {
-	// A rarer value gets no gradient, which would be subnormal, and so slow.
+// softmaxGradient differentiates, by the logits, weights[i]·log π plus the bonuses.
+func (d *Distribution) softmaxGradient(dOut kernel.Matrix, weights []float32, b Bonus, stats *Stats) {
+	// A rarer value counts as impossible, or its gradient would be subnormal, and so slow.
 	const negligible = -30
 	var total float32
 	at, count := 0, 0
@@ -195,17 +195,21 @@ func (d *Distribution) softmaxGradient(dOut kernel.Matrix, weights []float32, bo
 		for c, choice := range d.Choices(i) {
 			n := d.head.Choices[c]
 			shifted, exp, scale := d.shifted[at:at+n], d.exp[at:at+n], 1/d.sum[count]
-			var mean float32 // of the shifted logits
+			var mean, legal float32 // of the shifted logits
 			for j, z := range shifted {
 				if z < negligible {
 					exp[j] = 0
 				}
-				mean += exp[j] * z
+				if z != illegal {
+					mean, legal = mean+exp[j]*z, legal+1
+				}
 			}
 			mean *= scale
+			lift := b.Barrier / legal
 			for j, z := range shifted {
-				p := exp[j] * scale
-				grad[j] = -p*weight - p*bonus*(z-mean)
+				if grad[j] = 0; z != illegal {
+					grad[j] = lift - exp[j]*scale*(weight+b.Barrier+b.Entropy*(z-mean))
+				}
 			}
 			grad[choice] += weight
 			total += d.logSum[count] - mean
@@ -215,9 +219,9 @@ func (d *Distribution) softmaxGradient(dOut kernel.Matrix, weights []float32, bo
 	stats.Entropy += float64(total)
 }
 
-// gaussianGradient differentiates weights[i]·log π − penalty·max(|μ| − 1, 0)² by
-// the means, and adds to the gradient of log σ.
-func (d *Distribution) gaussianGradient(dOut kernel.Matrix, dLogSigma, weights []float32, penalty float32, stats *Stats) {
+// gaussianGradient differentiates the same by the means, and adds to the
+// gradient of log σ.
+func (d *Distribution) gaussianGradient(dOut kernel.Matrix, dLogSigma, weights []float32, b Bonus, stats *Stats) {
 	size := len(d.head.Bounded)
 	for j, bounded := range d.head.Bounded {
 		var sum float32
@@ -228,12 +232,12 @@ func (d *Distribution) gaussianGradient(dOut kernel.Matrix, dLogSigma, weights [
 			grad := weights[i] * miss * precision
 			sum += grad*miss - weights[i]
 			if bounded && mean*mean >= 1 {
-				grad -= 2 * penalty * (mean - float32(math.Copysign(1, float64(mean))))
+				grad -= 2 * b.BoundPenalty * (mean - float32(math.Copysign(1, float64(mean))))
 				beyond++
 			}
 			dOut.Data[i*dOut.Stride+d.logits+j] = grad
 		}
-		dLogSigma[j] += sum
+		dLogSigma[j] += sum + b.Sigma*float32(len(d.rows))
 		stats.AtBound += float64(beyond) / float64(size)
 	}
 	stats.Entropy += float64(len(d.rows)) * (0.5*float64(size) - float64(d.gaussianOffset()))

@@ -26,17 +26,16 @@ type Settings struct {
 	FrameSteps int // the most in a frame
 	Gamma      float64
 
-	Hidden                                                       []int
-	ActorPasses, ActorMinibatch                                  int
-	Sigma, ActorLambda, Clip, Entropy, BoundPenalty, MaxGradNorm float64
+	Hidden                                []int
+	ActorPasses, ActorMinibatch           int
+	Sigma, ActorLambda, Clip, MaxGradNorm float64
 
 	Features, CriticPasses, CriticMinibatch int
-	Eta, Radius, CriticLambda, ScaleStep    float64
+	Eta, Radius, CriticLambda               float64
 
-	// Alpha and Beta are the step sizes of the next frame. Their schedule is the caller's.
-	Alpha, Beta float64
-	// Explore is the share of each choice that the recipe keeps spread over all its values.
-	Explore float64
+	// These apply to the next frame, and their schedules are the caller's.
+	Alpha, Beta, ScaleStep float64
+	Bonus                  Bonus
 }
 
 // A Learner holds all that is learned.
@@ -79,10 +78,10 @@ func New(s Settings, normaliser *Normaliser, head *Head, threads *pool.Pool) *Le
 
 	// The recipe mixes bandwidths, from nearly linear to fine, so that no task needs its own.
 	bandwidth := func(j int) float64 {
-		return tune("BW", 0.25) * math.Pow(tune("BWR", 32), (float64(j)+0.5)/float64(s.Features)) / math.Sqrt(float64(input.Fields()))
+		return 0.25 * math.Pow(32, (float64(j)+0.5)/float64(s.Features)) / math.Sqrt(float64(input.Fields()))
 	}
 	if s.Paper {
-		bandwidth = func(int) float64 { return tune("PBW", 1) }
+		bandwidth = func(int) float64 { return 1 }
 	}
 	l.features = newFeatures(input, s.Features, 2*s.FrameSteps, bandwidth, stream.New(s.Seed, "features", 0).Rand, threads)
 	if s.Paper {

@@ -86,7 +86,7 @@ func (p *Paper) policyGradient(f *Frame) {
 		rows := p.rows[from:min(from+blockRows, f.Steps)]
 		copy(p.LogProbs[from:], p.work.score(p.Actor, f, rows))
 		copy(p.work.weights, p.weights[from:])
-		p.work.gradient(p.Actor, bonus{}, p.H, from > 0, p.Stats)
+		p.work.gradient(p.Actor, Bonus{}, p.H, from > 0, p.Stats)
 	}
 }
 

@@ -1,7 +1,9 @@
 package learn
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/hba2c/hba2c/internal/kernel"
 	"github.com/hba2c/hba2c/internal/pool"
@@ -60,9 +62,9 @@ func newActorFit(l *Learner) *actorFit {
 	for range min(l.threads.Threads(), len(a.parts)) {
 		a.work = append(a.work, NewWorkspace(l.Actor, blockRows))
 	}
-	blocks, slices := size/kernel.Block, pieces(size, sliceParams)
-	for i := range slices {
-		a.slices = append(a.slices, paramSlice{from: i * blocks / slices * kernel.Block, to: (i + 1) * blocks / slices * kernel.Block})
+	blocks, count := size/kernel.Block, pieces(size, sliceParams)
+	for i := range count {
+		a.slices = append(a.slices, paramSlice{from: i * blocks / count * kernel.Block, to: (i + 1) * blocks / count * kernel.Block})
 	}
 	a.gradientJob, a.sumJob, a.stepJob = a.partGradient, a.sumSlice, a.stepSlice
 	a.refreshJob = func(part, _ int) { l.Actor.RefreshPart(part, len(a.slices)) }
@@ -76,10 +78,8 @@ func partsFor(rows int) int { return max(1, min(rows/blockRows&^1, maxParts)) }
 func (a *actorFit) update(f *Frame, values []float32, baseline float64) {
 	f.advantages(a.advantage, values, a.Gamma, a.ActorLambda, baseline)
 	a.standardise(a.advantage[:f.Steps])
-	size := a.ActorMinibatch
-	if size == 0 {
-		size = max(f.Steps/int(tune("MBS", 8)), int(tune("MBMIN", 128)))
-	}
+	a.fadeInputs()
+	size := cmp.Or(a.ActorMinibatch, max(f.Steps/8, 128))
 	for range a.ActorPasses {
 		order, batches := a.shuffled(), pieces(f.Steps, size)
 		for batch := range batches {
@@ -88,12 +88,24 @@ func (a *actorFit) update(f *Frame, values []float32, baseline float64) {
 	}
 }
 
+// fadeInputs decays the actor's weights on the quantities that the critic has
+// found to matter least, which would otherwise gather noise. The decay follows
+// the step size, so a weight that the gradient keeps asking for holds its own.
+func (a *actorFit) fadeInputs() {
+	const decay, fullGap = 10, 3 // for a unit of step, and in log scale
+	logScale := a.features.logScale[:a.Actor.Input.Fields()]
+	top := slices.Max(logScale)
+	for i, s := range logScale[:a.Actor.Input.Dense] {
+		kernel.Scale(a.Actor.InputWeights(i), 1-min(decay*float32(a.Alpha), 0.1)*min((top-s)/fullGap, 1))
+	}
+}
+
 // standardise centres the advantages. It divides by the larger of their spread
 // and its recent level, so that a frame with nothing to learn is not blown up.
 func (a *actorFit) standardise(advantage []float32) {
 	m := momentsOf(advantage)
-	a.variance += 0.01 * (m.Variance() - a.variance)
-	a.varianceWeight += 0.01 * (1 - a.varianceWeight)
+	a.variance += 0.2 * (m.Variance() - a.variance)
+	a.varianceWeight += 0.2 * (1 - a.varianceWeight)
 	mean, scale := m.Mean(), 0.0
 	if spread := math.Sqrt(max(m.Variance(), a.variance/a.varianceWeight)); spread != 0 {
 		scale = 1 / spread
@@ -132,7 +144,7 @@ func (a *actorFit) partGradient(index, share int) {
 	for from := 0; from < len(rows); from += blockRows {
 		block := rows[from:min(from+blockRows, len(rows))]
 		a.weigh(w.weights, w.score(a.Actor, a.frame, block), block, &part.stats)
-		w.gradient(a.Actor, bonus{float32(a.Entropy), float32(a.BoundPenalty), float32(a.Explore)}, part.grad, from > 0, &part.stats)
+		w.gradient(a.Actor, a.Bonus, part.grad, from > 0, &part.stats)
 	}
 }
 

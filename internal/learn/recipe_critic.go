@@ -96,9 +96,14 @@ func (c *criticFit) observeRewards(f *Frame) {
 		if mean, spread := rewards[0]+m.Mean(), 3*math.Sqrt(m.Variance()); spread > 0 || offset {
 			c.baseline = math.Copysign(max(math.Abs(mean)-spread, 0), mean)
 		}
-		if slices.Max(f.Next[:f.Steps]) == Terminal { // episodes of one step: V is a reward, not a sum of them
-			c.baseline *= 1 - c.Gamma
+		// Where episodes terminate, V sums fewer rewards than 1/(1 − γ).
+		survival := 0.0
+		for _, next := range f.Next[:f.Steps] {
+			if next != Terminal {
+				survival += 1 / float64(f.Steps)
+			}
 		}
+		c.baseline *= (1 - c.Gamma) / (1 - c.Gamma*survival)
 	}
 	for _, r := range rewards {
 		if math.Abs(r) > c.maxReward {
@@ -153,8 +158,12 @@ func (c *criticFit) learnScales(order []int32, residual []float32) {
 	c.features.measure(c.Critic.W, rows, c.errors)
 	s := c.features.logScale
 	kernel.Adam(s, c.features.gradient, c.scales.m, c.scales.v, c.scales.next(c.ScaleStep, 1))
+	// New data always favours smoother features than w was fitted with, so all the
+	// scales would sink together, and leave the critic blind. The largest is held up.
+	s = s[:c.features.shape.Fields()]
+	lift := max(-slices.Max(s), 0)
 	for i := range s {
-		s[i] = min(max(s[i], lowest), highest)
+		s[i] = min(max(s[i]+lift, lowest), highest)
 	}
 }
 

@@ -127,6 +127,9 @@ func (n *Net) RefreshPart(part, parts int) {
 // ExtraIn is the padded extra parameters of any vector laid out as Params.
 func (n *Net) ExtraIn(params []float32) []float32 { return params[n.extra:] }
 
+// InputWeights is the weights that leave input i. They need no Refresh.
+func (n *Net) InputWeights(i int) []float32 { return n.layers[0].w.Row(i) }
+
 // Randomize draws weights from N(0, 1/fan-in), and shrinks the last layer's so
 // that the first policy is close to uniform. Random first biases break the odd
 // symmetry of tanh.
