@@ -150,5 +150,9 @@ func (p *Policy) run(d *decider, rows int, obs []float64, legal []bool) {
 	if d.actions.Mask = legal; len(legal) == 0 {
 		d.actions.Mask = nil
 	}
-	d.Run(p.actor, &d.actions, d.rows[:rows])
+	if rows == 1 {
+		d.RunOne(p.actor, &d.actions)
+	} else {
+		d.Run(p.actor, &d.actions, d.rows[:rows])
+	}
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -98,13 +98,15 @@ func TestActAndActBatchAgreeAcrossGoroutines(t *testing.T) {
 	if err := policy.ActBatch(batch, obs, legal); err != nil {
 		t.Fatal(err)
 	}
+	near := func(a, b float64) bool { return math.Abs(a-b) < 1e-3 }
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
 			var a hba2c.Action
 			for i, want := range batch {
 				err := policy.ActMasked(&a, obs[4*i:][:4], legal[6*i:][:6])
-				if err != nil || !reflect.DeepEqual(a, want) || !legal[6*i+a.Discrete[0]+1] || !legal[6*i+4+a.Discrete[1]] {
+				if err != nil || !slices.Equal(a.Discrete, want.Discrete) || !slices.EqualFunc(a.Continuous, want.Continuous, near) ||
+					!legal[6*i+a.Discrete[0]+1] || !legal[6*i+4+a.Discrete[1]] {
 					t.Errorf("row %d: got %v, %v, and the batch has %v", i, a, err, want)
 				}
 			}

@@ -16,20 +16,21 @@ func Pad(n int) int { return (n + Block - 1) &^ (Block - 1) }
 
 // routines is one instruction set's assembly. Strides are in bytes.
 type routines struct {
-	name      string
-	product   func(c, start, a, b *float32, cRow, startRow, aRow, aColumn, bRow, m, n, k int)
-	rowDots   func(y, a, x *float32, rows *int32, yStep, aRow, m, n int)
-	rowSum    func(y, a, weights *float32, rows *int32, aRow, m, n int)
-	transpose func(dst, src *float32, dstRow, srcRow, m, n int)
-	tanh      func(dst, src *float32, n int)
-	tanhGrad  func(dst, src *float32, n int)
-	times     func(dst, src *float32, n int)
-	exp       func(dst, src *float32, n int)
-	log       func(dst, src *float32, n int)
-	wave      func(dst, src *float32, n int, phase, scale float32)
-	mix       func(dst, src *float32, n int, keep, scale float32)
-	adam      func(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32)
-	peak      func(n int)
+	name       string
+	product    func(c, start, a, b *float32, cRow, startRow, aRow, aColumn, bRow, m, n, k int)
+	rowProduct func(y, start, x, w *float32, wRow, n, k int)
+	rowDots    func(y, a, x *float32, rows *int32, yStep, aRow, m, n int)
+	rowSum     func(y, a, weights *float32, rows *int32, aRow, m, n int)
+	transpose  func(dst, src *float32, dstRow, srcRow, m, n int)
+	tanh       func(dst, src *float32, n int)
+	tanhGrad   func(dst, src *float32, n int)
+	times      func(dst, src *float32, n int)
+	exp        func(dst, src *float32, n int)
+	log        func(dst, src *float32, n int)
+	wave       func(dst, src *float32, n int, phase, scale float32)
+	mix        func(dst, src *float32, n int, keep, scale float32)
+	adam       func(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32)
+	peak       func(n int)
 }
 
 // simd is the fastest set that this processor runs, or nil.

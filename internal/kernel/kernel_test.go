@@ -96,6 +96,11 @@ var trials = map[string]struct {
 			Adam(out[:n], g, out[n:], out[2*n:], AdamStep{0.9, 0.99, 0.5, 0.1, 1e-8})
 		}
 	}},
+	"MulRow": {1e-4, func(s source) ([]float32, func([]float32)) {
+		n, k := Block*s.size(12)+s.size(1), s.size(70)
+		w, x, start := s.matrix(k, n), s.values(k, -1, 1), s.values(n, -1, 1)
+		return s.values(n+1, -1, 1), func(out []float32) { MulRow(out[:n], start, x, w) }
+	}},
 	"Dots": {1e-4, func(s source) ([]float32, func([]float32)) {
 		m, n := s.size(20), s.size(300)
 		a, x, y := s.matrix(m, n), s.values(n, -1, 1), s.matrix(m, 1)

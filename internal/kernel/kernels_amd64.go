@@ -6,6 +6,9 @@ package kernel
 func productAVX512(c, start, a, b *float32, cRow, startRow, aRow, aColumn, bRow, m, n, k int)
 
 //go:noescape
+func rowProductAVX512(y, start, x, w *float32, wRow, n, k int)
+
+//go:noescape
 func rowDotsAVX512(y, a, x *float32, rows *int32, yStep, aRow, m, n int)
 
 //go:noescape
@@ -42,24 +45,28 @@ func adamAVX512(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate,
 func peakAVX512(n int)
 
 var avx512 = routines{
-	name:      "AVX512",
-	product:   productAVX512,
-	rowDots:   rowDotsAVX512,
-	rowSum:    rowSumAVX512,
-	transpose: transposeAVX512,
-	tanh:      tanhAVX512,
-	tanhGrad:  tanhGradAVX512,
-	times:     timesAVX512,
-	exp:       expAVX512,
-	log:       logAVX512,
-	wave:      waveAVX512,
-	mix:       mixAVX512,
-	adam:      adamAVX512,
-	peak:      peakAVX512,
+	name:       "AVX512",
+	product:    productAVX512,
+	rowProduct: rowProductAVX512,
+	rowDots:    rowDotsAVX512,
+	rowSum:     rowSumAVX512,
+	transpose:  transposeAVX512,
+	tanh:       tanhAVX512,
+	tanhGrad:   tanhGradAVX512,
+	times:      timesAVX512,
+	exp:        expAVX512,
+	log:        logAVX512,
+	wave:       waveAVX512,
+	mix:        mixAVX512,
+	adam:       adamAVX512,
+	peak:       peakAVX512,
 }
 
 //go:noescape
 func productAVX2(c, start, a, b *float32, cRow, startRow, aRow, aColumn, bRow, m, n, k int)
+
+//go:noescape
+func rowProductAVX2(y, start, x, w *float32, wRow, n, k int)
 
 //go:noescape
 func rowDotsAVX2(y, a, x *float32, rows *int32, yStep, aRow, m, n int)
@@ -98,18 +105,19 @@ func adamAVX2(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, e
 func peakAVX2(n int)
 
 var avx2 = routines{
-	name:      "AVX2",
-	product:   productAVX2,
-	rowDots:   rowDotsAVX2,
-	rowSum:    rowSumAVX2,
-	transpose: transposeAVX2,
-	tanh:      tanhAVX2,
-	tanhGrad:  tanhGradAVX2,
-	times:     timesAVX2,
-	exp:       expAVX2,
-	log:       logAVX2,
-	wave:      waveAVX2,
-	mix:       mixAVX2,
-	adam:      adamAVX2,
-	peak:      peakAVX2,
+	name:       "AVX2",
+	product:    productAVX2,
+	rowProduct: rowProductAVX2,
+	rowDots:    rowDotsAVX2,
+	rowSum:     rowSumAVX2,
+	transpose:  transposeAVX2,
+	tanh:       tanhAVX2,
+	tanhGrad:   tanhGradAVX2,
+	times:      timesAVX2,
+	exp:        expAVX2,
+	log:        logAVX2,
+	wave:       waveAVX2,
+	mix:        mixAVX2,
+	adam:       adamAVX2,
+	peak:       peakAVX2,
 }

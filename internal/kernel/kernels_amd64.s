@@ -2290,6 +2290,168 @@ l119:
 	VZEROUPPER
 	RET
 
+// func rowProductAVX512(y *float32, start *float32, x *float32, w *float32, wRow int, n int, k int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·rowProductAVX512(SB), NOSPLIT, $0-56
+	MOVQ y+0(FP), AX
+	MOVQ start+8(FP), BX
+	MOVQ w+24(FP), CX
+	MOVQ wRow+32(FP), DX
+	MOVQ n+40(FP), SI
+
+l1:
+	CMPQ    SI, $+64
+	JL      l2
+	MOVQ    x+16(FP), DI
+	MOVQ    k+48(FP), R9
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	MOVQ    CX, R8
+
+l3:
+	CMPQ         R9, $+3
+	JL           l4
+	VBROADCASTSS (DI), Z12
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VMOVUPS      128(R8), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VMOVUPS      192(R8), Z13
+	VFMADD231PS  Z13, Z12, Z3
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	VBROADCASTSS (DI), Z12
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z13, Z12, Z4
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z13, Z12, Z5
+	VMOVUPS      128(R8), Z13
+	VFMADD231PS  Z13, Z12, Z6
+	VMOVUPS      192(R8), Z13
+	VFMADD231PS  Z13, Z12, Z7
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	VBROADCASTSS (DI), Z12
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z13, Z12, Z8
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z13, Z12, Z9
+	VMOVUPS      128(R8), Z13
+	VFMADD231PS  Z13, Z12, Z10
+	VMOVUPS      192(R8), Z13
+	VFMADD231PS  Z13, Z12, Z11
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-3, R9
+	JMP          l3
+
+l4:
+l5:
+	CMPQ         R9, $+1
+	JL           l6
+	VBROADCASTSS (DI), Z12
+	VMOVUPS      (R8), Z13
+	VFMADD231PS  Z13, Z12, Z0
+	VMOVUPS      64(R8), Z13
+	VFMADD231PS  Z13, Z12, Z1
+	VMOVUPS      128(R8), Z13
+	VFMADD231PS  Z13, Z12, Z2
+	VMOVUPS      192(R8), Z13
+	VFMADD231PS  Z13, Z12, Z3
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-1, R9
+	JMP          l5
+
+l6:
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z8, Z0, Z0
+	VMOVUPS Z0, (AX)
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z9, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	VADDPS  Z6, Z2, Z2
+	VADDPS  Z10, Z2, Z2
+	VMOVUPS Z2, 128(AX)
+	VADDPS  Z7, Z3, Z3
+	VADDPS  Z11, Z3, Z3
+	VMOVUPS Z3, 192(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-64, SI
+	JMP     l1
+
+l2:
+l7:
+	CMPQ    SI, $+16
+	JL      l8
+	MOVQ    x+16(FP), DI
+	MOVQ    k+48(FP), R9
+	VMOVUPS (BX), Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	MOVQ    CX, R8
+
+l9:
+	CMPQ         R9, $+3
+	JL           l10
+	VBROADCASTSS (DI), Z3
+	VMOVUPS      (R8), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	VBROADCASTSS (DI), Z3
+	VMOVUPS      (R8), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	VBROADCASTSS (DI), Z3
+	VMOVUPS      (R8), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-3, R9
+	JMP          l9
+
+l10:
+l11:
+	CMPQ         R9, $+1
+	JL           l12
+	VBROADCASTSS (DI), Z3
+	VMOVUPS      (R8), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-1, R9
+	JMP          l11
+
+l12:
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+64, BX
+	ADDQ    $+64, CX
+	ADDQ    $-16, SI
+	JMP     l7
+
+l8:
+	VZEROUPPER
+	RET
+
 // func rowDotsAVX512(y *float32, a *float32, x *float32, rows *int32, yStep int, aRow int, m int, n int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·rowDotsAVX512(SB), NOSPLIT, $0-64
@@ -4260,6 +4422,168 @@ l72:
 	JMP  l52
 
 l53:
+	VZEROUPPER
+	RET
+
+// func rowProductAVX2(y *float32, start *float32, x *float32, w *float32, wRow int, n int, k int)
+// Requires: AVX, FMA3
+TEXT ·rowProductAVX2(SB), NOSPLIT, $0-56
+	MOVQ y+0(FP), AX
+	MOVQ start+8(FP), BX
+	MOVQ w+24(FP), CX
+	MOVQ wRow+32(FP), DX
+	MOVQ n+40(FP), SI
+
+l1:
+	CMPQ    SI, $+32
+	JL      l2
+	MOVQ    x+16(FP), DI
+	MOVQ    k+48(FP), R9
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	MOVQ    CX, R8
+
+l3:
+	CMPQ         R9, $+3
+	JL           l4
+	VBROADCASTSS (DI), Y12
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y13, Y12, Y0
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y13, Y12, Y1
+	VMOVUPS      64(R8), Y13
+	VFMADD231PS  Y13, Y12, Y2
+	VMOVUPS      96(R8), Y13
+	VFMADD231PS  Y13, Y12, Y3
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	VBROADCASTSS (DI), Y12
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y13, Y12, Y4
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y13, Y12, Y5
+	VMOVUPS      64(R8), Y13
+	VFMADD231PS  Y13, Y12, Y6
+	VMOVUPS      96(R8), Y13
+	VFMADD231PS  Y13, Y12, Y7
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	VBROADCASTSS (DI), Y12
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y13, Y12, Y8
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y13, Y12, Y9
+	VMOVUPS      64(R8), Y13
+	VFMADD231PS  Y13, Y12, Y10
+	VMOVUPS      96(R8), Y13
+	VFMADD231PS  Y13, Y12, Y11
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-3, R9
+	JMP          l3
+
+l4:
+l5:
+	CMPQ         R9, $+1
+	JL           l6
+	VBROADCASTSS (DI), Y12
+	VMOVUPS      (R8), Y13
+	VFMADD231PS  Y13, Y12, Y0
+	VMOVUPS      32(R8), Y13
+	VFMADD231PS  Y13, Y12, Y1
+	VMOVUPS      64(R8), Y13
+	VFMADD231PS  Y13, Y12, Y2
+	VMOVUPS      96(R8), Y13
+	VFMADD231PS  Y13, Y12, Y3
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-1, R9
+	JMP          l5
+
+l6:
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y8, Y0, Y0
+	VMOVUPS Y0, (AX)
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y9, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VADDPS  Y6, Y2, Y2
+	VADDPS  Y10, Y2, Y2
+	VMOVUPS Y2, 64(AX)
+	VADDPS  Y7, Y3, Y3
+	VADDPS  Y11, Y3, Y3
+	VMOVUPS Y3, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+128, BX
+	ADDQ    $+128, CX
+	ADDQ    $-32, SI
+	JMP     l1
+
+l2:
+l7:
+	CMPQ    SI, $+8
+	JL      l8
+	MOVQ    x+16(FP), DI
+	MOVQ    k+48(FP), R9
+	VMOVUPS (BX), Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    CX, R8
+
+l9:
+	CMPQ         R9, $+3
+	JL           l10
+	VBROADCASTSS (DI), Y3
+	VMOVUPS      (R8), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	VBROADCASTSS (DI), Y3
+	VMOVUPS      (R8), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	VBROADCASTSS (DI), Y3
+	VMOVUPS      (R8), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-3, R9
+	JMP          l9
+
+l10:
+l11:
+	CMPQ         R9, $+1
+	JL           l12
+	VBROADCASTSS (DI), Y3
+	VMOVUPS      (R8), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-1, R9
+	JMP          l11
+
+l12:
+	VADDPS  Y1, Y0, Y0
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $+32, BX
+	ADDQ    $+32, CX
+	ADDQ    $-8, SI
+	JMP     l7
+
+l8:
 	VZEROUPPER
 	RET
 

@@ -6,6 +6,9 @@ package kernel
 func productNEON(c, start, a, b *float32, cRow, startRow, aRow, aColumn, bRow, m, n, k int)
 
 //go:noescape
+func rowProductNEON(y, start, x, w *float32, wRow, n, k int)
+
+//go:noescape
 func rowDotsNEON(y, a, x *float32, rows *int32, yStep, aRow, m, n int)
 
 //go:noescape
@@ -42,18 +45,19 @@ func adamNEON(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, e
 func peakNEON(n int)
 
 var neon = routines{
-	name:      "NEON",
-	product:   productNEON,
-	rowDots:   rowDotsNEON,
-	rowSum:    rowSumNEON,
-	transpose: transposeNEON,
-	tanh:      tanhNEON,
-	tanhGrad:  tanhGradNEON,
-	times:     timesNEON,
-	exp:       expNEON,
-	log:       logNEON,
-	wave:      waveNEON,
-	mix:       mixNEON,
-	adam:      adamNEON,
-	peak:      peakNEON,
+	name:       "NEON",
+	product:    productNEON,
+	rowProduct: rowProductNEON,
+	rowDots:    rowDotsNEON,
+	rowSum:     rowSumNEON,
+	transpose:  transposeNEON,
+	tanh:       tanhNEON,
+	tanhGrad:   tanhGradNEON,
+	times:      timesNEON,
+	exp:        expNEON,
+	log:        logNEON,
+	wave:       waveNEON,
+	mix:        mixNEON,
+	adam:       adamNEON,
+	peak:       peakNEON,
 }

@@ -70,6 +70,16 @@ func product(c, start Matrix, a []float32, aRow, aColumn int, b Matrix, m, n, k 
 	}
 }
 
+// MulRow sets y = start + x·w. It finishes sooner than Mul does with one row,
+// and rounds differently.
+func MulRow(y, start, x []float32, w Matrix) {
+	if n := len(y); whole(n) == n && n > 0 && len(x) > 0 {
+		simd.rowProduct(&y[0], &start[:n][0], &x[0], w.first(len(x), n), 4*w.Stride, n, len(x))
+		return
+	}
+	Mul(Matrix{y, 0}, Matrix{start, 0}, Matrix{x, 0}, w, 1, len(y), len(x))
+}
+
 // thin is the most columns for which one pass of Dots each beats a padded Mul.
 const thin = 4
 

@@ -86,6 +86,14 @@ func (w *Workspace) Run(a *Actor, actions *Actions, rows []int32) {
 	w.logSigma, w.actions, w.rows = a.ExtraIn(a.Params), actions, rows
 }
 
+// RunOne is Run for a single decision outside training. Its action is row 0 of actions.
+func (w *Workspace) RunOne(a *Actor, actions *Actions) {
+	w.out = a.ForwardOne(w.Pass)
+	w.logSigma, w.actions, w.rows = a.ExtraIn(a.Params), actions, firstRow
+}
+
+var firstRow = []int32{0}
+
 // score returns log π(a|s) for rows of a frame.
 func (w *Workspace) score(a *Actor, f *Frame, rows []int32) []float32 {
 	w.In.Gather(&f.Input, rows)

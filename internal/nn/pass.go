@@ -36,6 +36,30 @@ func (n *Net) Forward(p *Pass, rows int) kernel.Matrix {
 	return y
 }
 
+// ForwardOne is Forward for one row, arranged to finish soonest. It rounds
+// differently, so training, whose rows are shared among threads, does not use it.
+func (n *Net) ForwardOne(p *Pass) kernel.Matrix {
+	x := p.In.Dense.Row(0)
+	for i := range n.layers {
+		l, y := &n.layers[i], p.outputs[i].Row(0)
+		switch bias := l.biasIn(n.Params); {
+		case i == 0 && p.In.OneHots > 0:
+			p.In.Mul(p.outputs[0], bias, l.w, nil, 1)
+		case l.flipped && kernel.Thin(l.out):
+			kernel.Dots(kernel.Matrix{Data: y, Stride: 1}, l.wT, l.out, x)
+			for j, b := range bias[:l.out] {
+				y[j] += b
+			}
+		default:
+			kernel.MulRow(y, bias, x[:l.in], l.w)
+		}
+		if x = y; i < len(n.Hidden) {
+			kernel.Tanh(y, y)
+		}
+	}
+	return p.outputs[len(n.Hidden)]
+}
+
 // OutputGradient is where the caller writes, before Backward, the gradient
 // with respect to the outputs. Its padding must stay 0.
 func (p *Pass) OutputGradient() kernel.Matrix {

@@ -27,6 +27,7 @@ var kernels = []struct {
 	write            func(*builder)
 }{
 	{"product", "c, start, a, b *float32, cRow, startRow, aRow, aColumn, bRow, m, n, k int", product},
+	{"rowProduct", "y, start, x, w *float32, wRow, n, k int", rowProduct},
 	{"rowDots", "y, a, x *float32, rows *int32, yStep, aRow, m, n int", rowDots},
 	{"rowSum", "y, a, weights *float32, rows *int32, aRow, m, n int", rowSum},
 	{"transpose", "dst, src *float32, dstRow, srcRow, m, n int", transpose},

@@ -124,6 +124,48 @@ func (t tiler) accumulate(sums [][]vec, b gp) {
 	})
 }
 
+// rowProduct is y = start + x·w for one row. Alone, a row's sums would each wait
+// for the multiply-add before, so every sum is made in interleaved parts.
+func rowProduct(b *builder) {
+	const parts = 3
+	y, start, columns, stride, left := b.arg("y"), b.arg("start"), b.arg("w"), b.arg("wRow"), b.arg("n")
+	for _, width := range []int{4, 1} {
+		b.consume(left, width*b.lanes(), func() {
+			sums, x, w, k := b.newVecs(parts*width), b.arg("x"), b.newGP(), b.arg("k")
+			for j, sum := range sums {
+				if j < width {
+					b.load(sum, at(start, j*b.bytes()))
+				} else {
+					b.zero(sum)
+				}
+			}
+			b.move(w, columns)
+			for _, depth := range []int{parts, 1} {
+				b.consume(k, depth, func() {
+					factor := b.newVec()
+					for part := range depth {
+						b.broadcast(factor, at(x, 0))
+						for j, sum := range sums[part*width:][:width] {
+							b.scope(func() { b.mulAdd(sum, factor, b.loaded(at(w, j*b.bytes()))) })
+						}
+						b.addConst(x, 4)
+						b.add(w, stride)
+					}
+				})
+			}
+			for j, sum := range sums[:width] {
+				for part := 1; part < parts; part++ {
+					b.binary(opAdd, sum, sum, sums[part*width+j])
+				}
+				b.store(at(y, j*b.bytes()), sum)
+			}
+			for _, pointer := range []gp{y, start, columns} {
+				b.addConst(pointer, width*b.bytes())
+			}
+		})
+	}
+}
+
 // rowDots is y[i] = a[rows[i]]·x, or a[i]·x if rows is nil.
 func rowDots(b *builder) {
 	y, rows, stride, position := b.arg("y"), b.arg("rows"), b.arg("aRow"), b.newGP()
