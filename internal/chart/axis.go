@@ -26,9 +26,17 @@ func (a Axis) shows(v float64) bool {
 // position is v on the scale on which the axis is even.
 func (a Axis) position(v float64) float64 {
 	if a.Log {
-		return math.Log(v)
+		return math.Log(max(v, 0))
 	}
 	return v
+}
+
+// value undoes position.
+func (a Axis) value(position float64) float64 {
+	if a.Log {
+		return math.Exp(position)
+	}
+	return position
 }
 
 // cover widens an axis of a plot to the values that it can show.
@@ -40,8 +48,9 @@ func (a Axis) cover(p *plot.Axis, values ...float64) {
 	}
 }
 
-// finish sets the scale and the ticks, once the data are covered. It reports
-// whether there were any.
+// finish sets the ticks, once the data are covered, and reports whether there
+// were any. From then on p measures positions, not values: with its own log
+// scale, the library would keep room for the label far from where it draws it.
 func (a Axis) finish(p *plot.Axis) bool {
 	if p.Min > p.Max {
 		return false
@@ -54,10 +63,14 @@ func (a Axis) finish(p *plot.Axis) bool {
 	case constant:
 		p.Min, p.Max = p.Min-size/10, p.Max+size/10
 	}
-	p.Tick.Marker = linearTicks(p.Min, p.Max)
+	ticks := linearTicks(p.Min, p.Max)
 	if a.Log {
-		p.Scale, p.Tick.Marker = plot.LogScale{}, logTicks(p.Min, p.Max)
+		ticks = logTicks(p.Min, p.Max)
 	}
+	for i := range ticks {
+		ticks[i].Value = a.position(ticks[i].Value)
+	}
+	p.Min, p.Max, p.Tick.Marker = a.position(p.Min), a.position(p.Max), ticks
 	return true
 }
 

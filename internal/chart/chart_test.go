@@ -2,6 +2,7 @@ package chart
 
 import (
 	"encoding/xml"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -66,5 +67,28 @@ func BenchmarkFiftyCurves(b *testing.B) {
 	l := Lines{Series: slices.Repeat([]Series{longSeries(3000)}, 50)}
 	for b.Loop() {
 		l.Draw()
+	}
+}
+
+// Evenly spaced points must fill a log axis as they fill a linear one, however long its label.
+func TestLogAxesFillTheFigure(t *testing.T) {
+	const label = "a label that is as long as they come"
+	for _, log := range []bool{false, true} {
+		axis, values := Axis{Label: label, Log: log}, []float64{1, 2, 3}
+		if log {
+			values = []float64{1, 1e3, 1e6}
+		}
+		svg := Lines{X: axis, Y: axis, Series: []Series{{X: values, Y: values}}}.Draw().SVG
+		curve := regexp.MustCompile(`d="(M[^"]*)"\s+style="[^"]*stroke:#0072B2`).FindStringSubmatch(string(svg))
+		if curve == nil {
+			t.Fatalf("no curve in\n%s", svg)
+		}
+		var x, y [3]float64
+		if _, err := fmt.Sscanf(curve[1], "M%g,%gL%g,%gL%g,%g", &x[0], &y[0], &x[1], &y[1], &x[2], &y[2]); err != nil {
+			t.Fatal(curve[1], err)
+		}
+		if x[2] < 0.9*width.Points() || y[2] < 0.9*height.Points() || math.Abs(x[0]+x[2]-2*x[1])+math.Abs(y[0]+y[2]-2*y[1]) > 1 {
+			t.Errorf("log %v: the curve is %s", log, curve[1])
+		}
 	}
 }

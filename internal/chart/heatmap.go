@@ -38,8 +38,8 @@ func (h HeatMap) Draw() Figure {
 	return Figure{
 		SVG: render(p, 48+min(300, 26*vg.Length(max(4, len(h.Rows))))),
 		Legend: []Key{
-			{Name: h.Color.Label + " " + number(scale.Min, 3), Color: hex(shade(0))},
-			{Name: number(scale.Max, 3), Color: hex(shade(1))},
+			{Name: h.Color.Label + " " + number(h.Color.value(scale.Min), 3), Color: hex(shade(0))},
+			{Name: number(h.Color.value(scale.Max), 3), Color: hex(shade(1))},
 		},
 	}
 }
@@ -59,7 +59,7 @@ func (h HeatMap) plot(c draw.Canvas, p *plot.Plot, scale plot.Axis) {
 	style := p.X.Tick.Label
 	style.YAlign, style.Font.Size = draw.YCenter, fontSize-1
 	h.cells(func(row, column int, v float64) {
-		i, j, depth := float64(row), float64(column), scale.Norm(v)
+		i, j, depth := float64(row), float64(column), scale.Norm(h.Color.position(v))
 		fill(c, shade(depth), x(j-0.5), y(i-0.5), x(j+0.5), y(i+0.5))
 		style.Color = color.Black
 		if depth > 0.6 {

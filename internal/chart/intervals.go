@@ -51,7 +51,7 @@ func (v Intervals) Draw() Figure {
 
 func (v Intervals) plot(c draw.Canvas, p *plot.Plot) {
 	place, y := p.Transforms(&c)
-	x := func(value float64) vg.Length { return place(min(max(value, p.X.Min), p.X.Max)) }
+	x := func(value float64) vg.Length { return place(min(max(v.X.position(value), p.X.Min), p.X.Max)) }
 	for _, mark := range v.Marks {
 		if v.X.shows(mark) {
 			c.StrokeLine2(draw.LineStyle{Color: ink, Width: 0.8, Dashes: []vg.Length{4, 3}}, x(mark), c.Min.Y, x(mark), c.Max.Y)

@@ -43,6 +43,9 @@ func (l Lines) Draw() (f Figure) {
 			l.Y.cover(&p.Y, q.y, q.low, q.high)
 		}
 		points = l.thin(points, s.Scatter)
+		for j, q := range points {
+			points[j] = point{l.X.position(q.x), l.Y.position(q.y), l.Y.position(q.low), l.Y.position(q.high)}
+		}
 		if s.Color > 0 {
 			i = s.Color - 1
 		}
