@@ -122,7 +122,9 @@ func (s *student) learn() bool {
 	}
 	s.sinceBackup++
 	l := s.learner
-	s.fillFrame()
+	if s.fillFrame(); l.Steps == 0 && !l.Paper {
+		s.tameFirstFrame()
+	}
 	l.Tame(s.frame)
 	l.Forget(normaliserMemory)
 	if l.Alpha, l.Beta = s.cfg.stepSizes(s.age()); !l.Paper {
@@ -137,6 +139,30 @@ func (s *student) learn() bool {
 	}
 	l.Actor.KeepSigma(*s.opts.MinSigma)
 	return true
+}
+
+// tameFirstFrame does the work of Learner.Tame where there is no earlier frame to
+// go by. The middle four fifths of the frame's own values stand in for one.
+func (s *student) tameFirstFrame() {
+	f := s.frame
+	tame := func(value func(row int) *float64, reach func(low, high float64) float64) {
+		sorted := make([]float64, f.Steps)
+		for i := range sorted {
+			sorted[i] = *value(i)
+		}
+		slices.Sort(sorted)
+		low, high := sorted[f.Steps/10], sorted[f.Steps-1-f.Steps/10]
+		if r := reach(low, high); r > 0 { // else the rare values are all there is to learn from
+			for i := range f.Steps {
+				*value(i) = min(max(*value(i), low-r), high+r)
+			}
+		}
+	}
+	tame(func(row int) *float64 { return &f.Reward[row] }, func(low, high float64) float64 { return 100 * max(-low, high) })
+	for _, at := range s.learner.Normaliser.DenseAt {
+		// For a normal distribution, that is about 30 standard deviations.
+		tame(func(row int) *float64 { return &f.ObsRow(row)[at] }, func(low, high float64) float64 { return 11 * (high - low) })
+	}
 }
 
 // fillFrame lays the records out as trajectories. One is cut, and bootstrapped

@@ -222,6 +222,16 @@ func TestAgentTakesOffsetsAndOutliers(t *testing.T) {
 	}
 }
 
+func TestAgentTakesAnOutlierInItsFirstFrame(t *testing.T) {
+	for name, first := range map[string]struct{ offset, reward float64 }{"observation": {1e12, 0}, "reward": {0, -1e12}} {
+		agent := startAgent(t, fourArms, hba2c.Config{}, hba2c.AgentOptions{})
+		playOneStep(t, agent, 1, first.offset, bySign(first.reward))
+		if hit := playOneStep(t, agent, 30_000, 0, bySign(0)); hit < 0.9 {
+			t.Errorf("after a wild first %s, %.2f of the actions are best", name, hit)
+		}
+	}
+}
+
 func TestAgentFollowsObservationsThatMove(t *testing.T) {
 	agent := startAgent(t, fourArms, hba2c.Config{}, hba2c.AgentOptions{})
 	playOneStep(t, agent, 20_000, 0, bySign(0))
