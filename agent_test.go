@@ -121,6 +121,9 @@ func TestAgentRefusesBadOptions(t *testing.T) {
 	if _, err := hba2c.NewAgent(hba2c.Spec{}, hba2c.Config{}, hba2c.AgentOptions{}); err == nil {
 		t.Error("an empty Spec was taken")
 	}
+	if _, err := hba2c.NewAgent(fourArms, framesOf(1), hba2c.AgentOptions{}); err == nil {
+		t.Error("frames of one decision, which teach nothing, were taken")
+	}
 }
 
 func TestAgentAbandonsWhatLeavesTheWindow(t *testing.T) {
