@@ -49,8 +49,9 @@ type Decision uint64
 
 // NewAgent starts an Agent that knows nothing. Close it afterwards.
 //
-// Of cfg it ignores the budget and what concerns evaluation. Lanes times Horizon
-// is the decisions behind one update, and 0 Threads is one.
+// Of cfg it ignores what concerns evaluation, and Steps only sets K of the
+// corollary schedule. Lanes times Horizon is the decisions behind one update,
+// and 0 Threads is one.
 func NewAgent(spec Spec, cfg Config, opts AgentOptions) (*Agent, error) {
 	if err := spec.Validate(); err != nil {
 		return nil, err
