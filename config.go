@@ -42,7 +42,7 @@ type ActorConfig struct {
 	Lambda       *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the advantages (GAE)."`
 	Clip         float64  `key:"clip" range:"(0,1e6]" only:"default" help:"How far the probability ratio may leave 1 before its gradient is dropped."`
 	Entropy      *float64 `key:"entropy" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of discrete actions."`
-	SigmaBonus   *float64 `key:"sigma_bonus" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of continuous actions."`
+	SigmaBonus   *float64 `key:"sigma_bonus" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of continuous actions; it falls to −5 times that over the budget."`
 	BoundPenalty *float64 `key:"bound_penalty" range:"[0,100]" only:"default" help:"Weight of the penalty on a mean beyond the action's bounds."`
 	MaxGradNorm  float64  `key:"max_grad_norm" range:"(0,1e9]" only:"default" help:"A longer gradient is scaled back to this norm."`
 }

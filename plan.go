@@ -62,7 +62,9 @@ func (c *Config) schedule(l *learn.Learner) {
 	left := 1 - steps/float64(c.Steps)
 	l.Alpha, l.ScaleStep = l.Alpha*left, *c.Critic.ScaleStep*left
 	l.Bonus.Entropy = float32(*c.Actor.Entropy / (1 + steps/1e5))
-	l.Bonus.Sigma = float32(*c.Actor.SigmaBonus / (1 + steps/5e5))
+	// The bonus soon turns into a penalty: a wide Gaussian finds a behaviour, but
+	// only a narrow one refines it for the greedy policy that will be used.
+	l.Bonus.Sigma = float32(*c.Actor.SigmaBonus * (6*left - 5))
 	// One-hot states share nothing, so no neighbour can bring back an action given up too soon.
 	oneHot := float64(len(l.Actor.Input.Categories)) / float64(l.Actor.Input.Fields())
 	l.Bonus.Barrier = float32(4 * *c.Actor.Entropy * oneHot * math.Exp(-min(steps/1e5, 20)))
