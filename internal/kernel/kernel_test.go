@@ -97,7 +97,7 @@ var trials = map[string]struct {
 		}
 	}},
 	"MulRow": {1e-4, func(s source) ([]float32, func([]float32)) {
-		n, k := Block*s.size(12)+s.size(1), s.size(70)
+		n, k := Block*s.size(40)+s.size(1), s.size(70)
 		w, x, start := s.matrix(k, n), s.values(k, -1, 1), s.values(n, -1, 1)
 		return s.values(n+1, -1, 1), func(out []float32) { MulRow(out[:n], start, x, w) }
 	}},

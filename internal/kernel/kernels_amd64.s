@@ -2300,8 +2300,138 @@ TEXT ·rowProductAVX512(SB), NOSPLIT, $0-56
 	MOVQ n+40(FP), SI
 
 l1:
-	CMPQ    SI, $+64
+	CMPQ    SI, $+256
 	JL      l2
+	MOVQ    x+16(FP), DI
+	MOVQ    k+48(FP), R9
+	VMOVUPS (BX), Z0
+	VMOVUPS 64(BX), Z1
+	VMOVUPS 128(BX), Z2
+	VMOVUPS 192(BX), Z3
+	VMOVUPS 256(BX), Z4
+	VMOVUPS 320(BX), Z5
+	VMOVUPS 384(BX), Z6
+	VMOVUPS 448(BX), Z7
+	VMOVUPS 512(BX), Z8
+	VMOVUPS 576(BX), Z9
+	VMOVUPS 640(BX), Z10
+	VMOVUPS 704(BX), Z11
+	VMOVUPS 768(BX), Z12
+	VMOVUPS 832(BX), Z13
+	VMOVUPS 896(BX), Z14
+	VMOVUPS 960(BX), Z15
+	MOVQ    CX, R8
+
+l3:
+	CMPQ         R9, $+1
+	JL           l4
+	VBROADCASTSS (DI), Z16
+	VMOVUPS      (R8), Z17
+	VFMADD231PS  Z17, Z16, Z0
+	VMOVUPS      64(R8), Z17
+	VFMADD231PS  Z17, Z16, Z1
+	VMOVUPS      128(R8), Z17
+	VFMADD231PS  Z17, Z16, Z2
+	VMOVUPS      192(R8), Z17
+	VFMADD231PS  Z17, Z16, Z3
+	VMOVUPS      256(R8), Z17
+	VFMADD231PS  Z17, Z16, Z4
+	VMOVUPS      320(R8), Z17
+	VFMADD231PS  Z17, Z16, Z5
+	VMOVUPS      384(R8), Z17
+	VFMADD231PS  Z17, Z16, Z6
+	VMOVUPS      448(R8), Z17
+	VFMADD231PS  Z17, Z16, Z7
+	VMOVUPS      512(R8), Z17
+	VFMADD231PS  Z17, Z16, Z8
+	VMOVUPS      576(R8), Z17
+	VFMADD231PS  Z17, Z16, Z9
+	VMOVUPS      640(R8), Z17
+	VFMADD231PS  Z17, Z16, Z10
+	VMOVUPS      704(R8), Z17
+	VFMADD231PS  Z17, Z16, Z11
+	VMOVUPS      768(R8), Z17
+	VFMADD231PS  Z17, Z16, Z12
+	VMOVUPS      832(R8), Z17
+	VFMADD231PS  Z17, Z16, Z13
+	VMOVUPS      896(R8), Z17
+	VFMADD231PS  Z17, Z16, Z14
+	VMOVUPS      960(R8), Z17
+	VFMADD231PS  Z17, Z16, Z15
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-1, R9
+	JMP          l3
+
+l4:
+l5:
+	CMPQ         R9, $+1
+	JL           l6
+	VBROADCASTSS (DI), Z16
+	VMOVUPS      (R8), Z17
+	VFMADD231PS  Z17, Z16, Z0
+	VMOVUPS      64(R8), Z17
+	VFMADD231PS  Z17, Z16, Z1
+	VMOVUPS      128(R8), Z17
+	VFMADD231PS  Z17, Z16, Z2
+	VMOVUPS      192(R8), Z17
+	VFMADD231PS  Z17, Z16, Z3
+	VMOVUPS      256(R8), Z17
+	VFMADD231PS  Z17, Z16, Z4
+	VMOVUPS      320(R8), Z17
+	VFMADD231PS  Z17, Z16, Z5
+	VMOVUPS      384(R8), Z17
+	VFMADD231PS  Z17, Z16, Z6
+	VMOVUPS      448(R8), Z17
+	VFMADD231PS  Z17, Z16, Z7
+	VMOVUPS      512(R8), Z17
+	VFMADD231PS  Z17, Z16, Z8
+	VMOVUPS      576(R8), Z17
+	VFMADD231PS  Z17, Z16, Z9
+	VMOVUPS      640(R8), Z17
+	VFMADD231PS  Z17, Z16, Z10
+	VMOVUPS      704(R8), Z17
+	VFMADD231PS  Z17, Z16, Z11
+	VMOVUPS      768(R8), Z17
+	VFMADD231PS  Z17, Z16, Z12
+	VMOVUPS      832(R8), Z17
+	VFMADD231PS  Z17, Z16, Z13
+	VMOVUPS      896(R8), Z17
+	VFMADD231PS  Z17, Z16, Z14
+	VMOVUPS      960(R8), Z17
+	VFMADD231PS  Z17, Z16, Z15
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-1, R9
+	JMP          l5
+
+l6:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+	VMOVUPS Z8, 512(AX)
+	VMOVUPS Z9, 576(AX)
+	VMOVUPS Z10, 640(AX)
+	VMOVUPS Z11, 704(AX)
+	VMOVUPS Z12, 768(AX)
+	VMOVUPS Z13, 832(AX)
+	VMOVUPS Z14, 896(AX)
+	VMOVUPS Z15, 960(AX)
+	ADDQ    $+1024, AX
+	ADDQ    $+1024, BX
+	ADDQ    $+1024, CX
+	ADDQ    $-256, SI
+	JMP     l1
+
+l2:
+l7:
+	CMPQ    SI, $+64
+	JL      l8
 	MOVQ    x+16(FP), DI
 	MOVQ    k+48(FP), R9
 	VMOVUPS (BX), Z0
@@ -2318,9 +2448,9 @@ l1:
 	VXORPS  Z11, Z11, Z11
 	MOVQ    CX, R8
 
-l3:
+l9:
 	CMPQ         R9, $+3
-	JL           l4
+	JL           l10
 	VBROADCASTSS (DI), Z12
 	VMOVUPS      (R8), Z13
 	VFMADD231PS  Z13, Z12, Z0
@@ -2355,12 +2485,12 @@ l3:
 	ADDQ         $+4, DI
 	ADDQ         DX, R8
 	ADDQ         $-3, R9
-	JMP          l3
+	JMP          l9
 
-l4:
-l5:
+l10:
+l11:
 	CMPQ         R9, $+1
-	JL           l6
+	JL           l12
 	VBROADCASTSS (DI), Z12
 	VMOVUPS      (R8), Z13
 	VFMADD231PS  Z13, Z12, Z0
@@ -2373,9 +2503,9 @@ l5:
 	ADDQ         $+4, DI
 	ADDQ         DX, R8
 	ADDQ         $-1, R9
-	JMP          l5
+	JMP          l11
 
-l6:
+l12:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z8, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -2392,12 +2522,12 @@ l6:
 	ADDQ    $+256, BX
 	ADDQ    $+256, CX
 	ADDQ    $-64, SI
-	JMP     l1
+	JMP     l7
 
-l2:
-l7:
+l8:
+l13:
 	CMPQ    SI, $+16
-	JL      l8
+	JL      l14
 	MOVQ    x+16(FP), DI
 	MOVQ    k+48(FP), R9
 	VMOVUPS (BX), Z0
@@ -2405,9 +2535,9 @@ l7:
 	VXORPS  Z2, Z2, Z2
 	MOVQ    CX, R8
 
-l9:
+l15:
 	CMPQ         R9, $+3
-	JL           l10
+	JL           l16
 	VBROADCASTSS (DI), Z3
 	VMOVUPS      (R8), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -2424,21 +2554,21 @@ l9:
 	ADDQ         $+4, DI
 	ADDQ         DX, R8
 	ADDQ         $-3, R9
-	JMP          l9
+	JMP          l15
 
-l10:
-l11:
+l16:
+l17:
 	CMPQ         R9, $+1
-	JL           l12
+	JL           l18
 	VBROADCASTSS (DI), Z3
 	VMOVUPS      (R8), Z4
 	VFMADD231PS  Z4, Z3, Z0
 	ADDQ         $+4, DI
 	ADDQ         DX, R8
 	ADDQ         $-1, R9
-	JMP          l11
+	JMP          l17
 
-l12:
+l18:
 	VADDPS  Z1, Z0, Z0
 	VADDPS  Z2, Z0, Z0
 	VMOVUPS Z0, (AX)
@@ -2446,9 +2576,9 @@ l12:
 	ADDQ    $+64, BX
 	ADDQ    $+64, CX
 	ADDQ    $-16, SI
-	JMP     l7
+	JMP     l13
 
-l8:
+l14:
 	VZEROUPPER
 	RET
 
@@ -4435,8 +4565,90 @@ TEXT ·rowProductAVX2(SB), NOSPLIT, $0-56
 	MOVQ n+40(FP), SI
 
 l1:
-	CMPQ    SI, $+32
+	CMPQ    SI, $+64
 	JL      l2
+	MOVQ    x+16(FP), DI
+	MOVQ    k+48(FP), R9
+	VMOVUPS (BX), Y0
+	VMOVUPS 32(BX), Y1
+	VMOVUPS 64(BX), Y2
+	VMOVUPS 96(BX), Y3
+	VMOVUPS 128(BX), Y4
+	VMOVUPS 160(BX), Y5
+	VMOVUPS 192(BX), Y6
+	VMOVUPS 224(BX), Y7
+	MOVQ    CX, R8
+
+l3:
+	CMPQ         R9, $+1
+	JL           l4
+	VBROADCASTSS (DI), Y8
+	VMOVUPS      (R8), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      32(R8), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(R8), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      96(R8), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      128(R8), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      160(R8), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      192(R8), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      224(R8), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-1, R9
+	JMP          l3
+
+l4:
+l5:
+	CMPQ         R9, $+1
+	JL           l6
+	VBROADCASTSS (DI), Y8
+	VMOVUPS      (R8), Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      32(R8), Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(R8), Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VMOVUPS      96(R8), Y9
+	VFMADD231PS  Y9, Y8, Y3
+	VMOVUPS      128(R8), Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      160(R8), Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      192(R8), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMOVUPS      224(R8), Y9
+	VFMADD231PS  Y9, Y8, Y7
+	ADDQ         $+4, DI
+	ADDQ         DX, R8
+	ADDQ         $-1, R9
+	JMP          l5
+
+l6:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+256, BX
+	ADDQ    $+256, CX
+	ADDQ    $-64, SI
+	JMP     l1
+
+l2:
+l7:
+	CMPQ    SI, $+32
+	JL      l8
 	MOVQ    x+16(FP), DI
 	MOVQ    k+48(FP), R9
 	VMOVUPS (BX), Y0
@@ -4453,9 +4665,9 @@ l1:
 	VXORPS  Y11, Y11, Y11
 	MOVQ    CX, R8
 
-l3:
+l9:
 	CMPQ         R9, $+3
-	JL           l4
+	JL           l10
 	VBROADCASTSS (DI), Y12
 	VMOVUPS      (R8), Y13
 	VFMADD231PS  Y13, Y12, Y0
@@ -4490,12 +4702,12 @@ l3:
 	ADDQ         $+4, DI
 	ADDQ         DX, R8
 	ADDQ         $-3, R9
-	JMP          l3
+	JMP          l9
 
-l4:
-l5:
+l10:
+l11:
 	CMPQ         R9, $+1
-	JL           l6
+	JL           l12
 	VBROADCASTSS (DI), Y12
 	VMOVUPS      (R8), Y13
 	VFMADD231PS  Y13, Y12, Y0
@@ -4508,9 +4720,9 @@ l5:
 	ADDQ         $+4, DI
 	ADDQ         DX, R8
 	ADDQ         $-1, R9
-	JMP          l5
+	JMP          l11
 
-l6:
+l12:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y8, Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -4527,12 +4739,12 @@ l6:
 	ADDQ    $+128, BX
 	ADDQ    $+128, CX
 	ADDQ    $-32, SI
-	JMP     l1
+	JMP     l7
 
-l2:
-l7:
+l8:
+l13:
 	CMPQ    SI, $+8
-	JL      l8
+	JL      l14
 	MOVQ    x+16(FP), DI
 	MOVQ    k+48(FP), R9
 	VMOVUPS (BX), Y0
@@ -4540,9 +4752,9 @@ l7:
 	VXORPS  Y2, Y2, Y2
 	MOVQ    CX, R8
 
-l9:
+l15:
 	CMPQ         R9, $+3
-	JL           l10
+	JL           l16
 	VBROADCASTSS (DI), Y3
 	VMOVUPS      (R8), Y4
 	VFMADD231PS  Y4, Y3, Y0
@@ -4559,21 +4771,21 @@ l9:
 	ADDQ         $+4, DI
 	ADDQ         DX, R8
 	ADDQ         $-3, R9
-	JMP          l9
+	JMP          l15
 
-l10:
-l11:
+l16:
+l17:
 	CMPQ         R9, $+1
-	JL           l12
+	JL           l18
 	VBROADCASTSS (DI), Y3
 	VMOVUPS      (R8), Y4
 	VFMADD231PS  Y4, Y3, Y0
 	ADDQ         $+4, DI
 	ADDQ         DX, R8
 	ADDQ         $-1, R9
-	JMP          l11
+	JMP          l17
 
-l12:
+l18:
 	VADDPS  Y1, Y0, Y0
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS Y0, (AX)
@@ -4581,9 +4793,9 @@ l12:
 	ADDQ    $+32, BX
 	ADDQ    $+32, CX
 	ADDQ    $-8, SI
-	JMP     l7
+	JMP     l13
 
-l8:
+l14:
 	VZEROUPPER
 	RET
 

@@ -128,12 +128,9 @@ func (d *Distribution) normalise() {
 	for i := range d.rows {
 		logits := d.legalLogits(i)
 		for _, n := range d.head.Choices {
-			largest := logits[0]
-			for _, logit := range logits[1:n] {
-				largest = max(largest, logit)
-			}
+			top := largest(logits[:n])
 			for j, logit := range logits[:n] {
-				shifted[j] = logit - largest // illegal absorbs it
+				shifted[j] = logit - top // illegal absorbs it
 			}
 			logits, shifted = logits[n:], shifted[n:]
 		}
@@ -151,6 +148,17 @@ func (d *Distribution) normalise() {
 		}
 	}
 	kernel.Log(d.logSum[:kernel.Pad(count)], d.sum)
+}
+
+// largest compares the bits as integers, which needs neither a branch nor the
+// care for NaN that makes max slow on floats.
+func largest(values []float32) float32 {
+	ordered := func(bits int32) int32 { return bits ^ bits>>31&math.MaxInt32 } // its own inverse
+	top := int32(math.MinInt32)
+	for _, v := range values {
+		top = max(top, ordered(int32(math.Float32bits(v))))
+	}
+	return math.Float32frombits(uint32(ordered(top)))
 }
 
 // gaussianOffset is the part of the Gaussian's log-density that no sample affects.
@@ -222,23 +230,24 @@ func (d *Distribution) softmaxGradient(dOut kernel.Matrix, weights []float32, b 
 // gaussianGradient differentiates the same by the means, and adds to the
 // gradient of log σ.
 func (d *Distribution) gaussianGradient(dOut kernel.Matrix, dLogSigma, weights []float32, b Bonus, stats *Stats) {
-	size := len(d.head.Bounded)
-	for j, bounded := range d.head.Bounded {
-		var sum float32
-		precision, beyond := d.precision[j], 0
-		for i, row := range d.rows {
-			mean := d.out.Data[i*d.out.Stride+d.logits+j]
-			miss := d.actions.Values[int(row)*size+j] - mean
-			grad := weights[i] * miss * precision
-			sum += grad*miss - weights[i]
-			if bounded && mean*mean >= 1 {
+	size, beyond := len(d.head.Bounded), 0
+	if size == 0 {
+		return
+	}
+	bounded, precision, dLogSigma := d.head.Bounded, d.precision[:size], dLogSigma[:size]
+	for i := range d.rows {
+		values, grads, weight := d.Values(i)[:size], dOut.Data[i*dOut.Stride+d.logits:][:size], weights[i]
+		for j, mean := range d.means(i)[:size] {
+			miss := values[j] - mean
+			grad := weight * miss * precision[j]
+			dLogSigma[j] += grad*miss - weight + b.Sigma
+			if mean*mean >= 1 && bounded[j] {
 				grad -= 2 * b.BoundPenalty * (mean - float32(math.Copysign(1, float64(mean))))
 				beyond++
 			}
-			dOut.Data[i*dOut.Stride+d.logits+j] = grad
+			grads[j] = grad
 		}
-		dLogSigma[j] += sum + b.Sigma*float32(len(d.rows))
-		stats.AtBound += float64(beyond) / float64(size)
 	}
+	stats.AtBound += float64(beyond) / float64(size)
 	stats.Entropy += float64(len(d.rows)) * (0.5*float64(size) - float64(d.gaussianOffset()))
 }

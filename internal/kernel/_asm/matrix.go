@@ -125,11 +125,11 @@ func (t tiler) accumulate(sums [][]vec, b gp) {
 }
 
 // rowProduct is y = start + x·w for one row. Alone, a row's sums would each wait
-// for the multiply-add before, so every sum is made in interleaved parts.
+// for the multiply-add before, so those of a narrow row are made in interleaved parts.
 func rowProduct(b *builder) {
-	const parts = 3
 	y, start, columns, stride, left := b.arg("y"), b.arg("start"), b.arg("w"), b.arg("wRow"), b.arg("n")
-	for _, width := range []int{4, 1} {
+	for _, tile := range [][2]int{{b.vectors() / 2, 1}, {4, 3}, {1, 3}} {
+		width, parts := tile[0], tile[1]
 		b.consume(left, width*b.lanes(), func() {
 			sums, x, w, k := b.newVecs(parts*width), b.arg("x"), b.newGP(), b.arg("k")
 			for j, sum := range sums {
