@@ -56,7 +56,8 @@ func isPointerToData(env Env) bool {
 func (m *maker) newBatch(lanes int) (batch Batch, err error) {
 	defer catchPanic(&err)
 	if batcher, ok := m.first.(Batcher); ok {
-		return batcher.NewBatch(lanes)
+		batch, err := batcher.NewBatch(lanes)
+		return guardedBatch{batch}, err
 	}
 	b := &envBatch{size: m.spec.ObservationSize(), maskSize: m.spec.MaskSize()}
 	for range lanes {
@@ -84,6 +85,24 @@ func closeEnv(env Env) (err error) {
 		return closer.Close()
 	}
 	return nil
+}
+
+// A guardedBatch catches the panics of an Env's own Batch.
+type guardedBatch struct{ batch Batch }
+
+func (b guardedBatch) Reset(lanes []int, rngs []*rand.Rand, out *Outcomes) (err error) {
+	defer catchPanic(&err)
+	return b.batch.Reset(lanes, rngs, out)
+}
+
+func (b guardedBatch) Step(lanes []int, actions []Action, out *Outcomes) (err error) {
+	defer catchPanic(&err)
+	return b.batch.Step(lanes, actions, out)
+}
+
+func (b guardedBatch) Close() (err error) {
+	defer catchPanic(&err)
+	return b.batch.Close()
 }
 
 // An envBatch is the Batch of an Env that has none of its own.

@@ -192,3 +192,34 @@ func TestAPanicLosesNoWork(t *testing.T) {
 		t.Errorf("the resumed run scores %g after %d steps", end.Evaluation.Return, end.Steps)
 	}
 }
+
+// A minefield is a Batcher whose Batch panics in the method named.
+type minefield struct {
+	hba2c.Env
+	method string
+}
+
+func (m minefield) NewBatch(int) (hba2c.Batch, error) { return mines(m.method), nil }
+
+type mines string
+
+func (m mines) tread(method string) error {
+	if string(m) == method {
+		panic("a mine in " + method)
+	}
+	return nil
+}
+
+func (m mines) Reset([]int, []*rand.Rand, *hba2c.Outcomes) error  { return m.tread("Reset") }
+func (m mines) Step([]int, []hba2c.Action, *hba2c.Outcomes) error { return m.tread("Step") }
+func (m mines) Close() error                                      { return m.tread("Close") }
+
+func TestAPanicInABatchIsAnError(t *testing.T) {
+	for _, method := range []string{"Reset", "Step", "Close"} {
+		newEnv := func() hba2c.Env { return minefield{script{spec: twoStates(3)}.new(), method} }
+		policy, err := hba2c.Train(t.Context(), newEnv, hba2c.Config{Steps: 100, Threads: 2})
+		if policy == nil || err == nil || !strings.Contains(err.Error(), "a mine in "+method) {
+			t.Errorf("%s: want a policy and the panic, got %v", method, err)
+		}
+	}
+}
