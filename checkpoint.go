@@ -31,6 +31,9 @@ type Checkpoint struct {
 // WriteCheckpoint writes all that the run needs to carry on. It fails after
 // ErrDiverged, so that the last good checkpoint is kept.
 func (t *Trainer) WriteCheckpoint(w io.Writer) error {
+	if t.closed {
+		return errClosed
+	}
 	if t.diverged != nil {
 		return fmt.Errorf("no checkpoint is written once %w", t.diverged)
 	}

@@ -14,6 +14,8 @@ import (
 // ErrDiverged is the failure of a run whose own numbers stopped being finite.
 var ErrDiverged = learn.ErrDiverged
 
+var errClosed = errors.New("the Trainer is closed")
+
 // Train learns a policy for the task that newEnv makes, and returns the best by
 // evaluation. If the run fails midway or ctx is cancelled, it returns the best
 // so far along with the error.
@@ -39,6 +41,7 @@ type Trainer struct {
 
 	diverged    error
 	newEpisodes bool
+	closed      bool
 }
 
 // NewTrainer checks the task and the settings, and prepares a run. Close it afterwards.
@@ -93,6 +96,9 @@ func newLearner(spec Spec, cfg *Config, frameSteps int, threads *pool.Pool) (*le
 // train is the training loop. Whatever is due is worked out from the steps at
 // its top, so a run can stop there and later carry on as if it had not.
 func (t *Trainer) train(ctx context.Context, rec Recorder) error {
+	if t.closed {
+		return errClosed
+	}
 	for t.diverged == nil {
 		if err := t.review(ctx, rec); err != nil {
 			return err
@@ -184,8 +190,9 @@ func (t *Trainer) Value(obs []float64) (float64, error) {
 	return t.learner.Value(obs), nil
 }
 
-// Close releases the environments and the threads.
+// Close releases the environments and the threads. Run and WriteCheckpoint then fail.
 func (t *Trainer) Close() error {
+	t.closed = true
 	t.threads.Close()
 	err := t.maker.close()
 	if t.rollout != nil {

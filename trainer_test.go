@@ -277,6 +277,19 @@ func TestASharedEnvironmentIsRefused(t *testing.T) {
 	}
 }
 
+func TestAClosedTrainerNeitherRunsNorSaves(t *testing.T) {
+	trainer := trainerOf(t, envs.CartPole, hba2c.Config{Steps: 100})
+	if err := trainer.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if result, err := trainer.Run(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "closed") || result.Steps != 0 {
+		t.Errorf("Run made %d steps, and gave %v", result.Steps, err)
+	}
+	if err := trainer.WriteCheckpoint(new(bytes.Buffer)); err == nil || !strings.Contains(err.Error(), "closed") {
+		t.Errorf("WriteCheckpoint gave %v", err)
+	}
+}
+
 func BenchmarkTrain(b *testing.B) {
 	for _, newEnv := range envs.All()[:3] {
 		for _, threads := range []int{1, 2} {
