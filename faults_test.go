@@ -124,6 +124,7 @@ func TestABadValueStopsTheRunAndIsNamed(t *testing.T) {
 		{`step 2 of its episode: observation field "state" is 2, not a whole number in 0..1`, 2, 0, 2},
 		{"step 5 of its episode: the reward is NaN", 5, -1, math.NaN()},
 		{"step 5 of its episode: the reward is -Inf", 5, -1, math.Inf(-1)},
+		{"step 5 of its episode: the reward is -1.7976931348623157e+308, beyond the limit", 5, -1, -math.MaxFloat64},
 	} {
 		task := script{spec: spec, reset: func(s *script) {
 			if s.steps == c.step && c.entry >= 0 {

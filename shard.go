@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/hba2c/hba2c/internal/learn"
@@ -143,6 +144,10 @@ func (s *shard) decide(p *Policy, lanes []int, record *learn.Actions, rows []int
 	}
 }
 
+// rewardLimit keeps returns and their squares finite. It stops the largest
+// float64, which some tasks write for infinity.
+const rewardLimit = 1e100
+
 // checkStep also applies the time limit.
 func (s *shard) checkStep(p *Policy, i int) error {
 	end := &s.out.End[i]
@@ -152,6 +157,8 @@ func (s *shard) checkStep(p *Policy, i int) error {
 	switch {
 	case !finite(s.out.Reward[i]):
 		return fmt.Errorf("the reward is %g", s.out.Reward[i])
+	case math.Abs(s.out.Reward[i]) > rewardLimit:
+		return fmt.Errorf("the reward is %g, beyond the limit of ±%g", s.out.Reward[i], rewardLimit)
 	case *end > Truncated:
 		return fmt.Errorf("the step's end is %v, not Running, Terminated or Truncated", *end)
 	case *end == Running:
