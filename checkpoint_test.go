@@ -3,6 +3,7 @@ package hba2c_test
 import (
 	"bytes"
 	"context"
+	"encoding"
 	"errors"
 	"fmt"
 	"testing"
@@ -113,5 +114,31 @@ func TestAnEnvironmentWithoutStateStartsNewEpisodes(t *testing.T) {
 	trainer = resumed(t, checkpointOf(t, trainer), newEnv, hba2c.ResumeOptions{Steps: 4000})
 	if !trainer.NewEpisodes() || resultOf(t, trainer, nil).Steps != 4000 {
 		t.Error("the run did not say that it started new episodes, or did not finish")
+	}
+}
+
+// A hurried task has a shorter time limit, and still saves its state.
+type hurried struct{ savableEnv }
+
+type savableEnv interface {
+	hba2c.Env
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+func (h hurried) Spec() hba2c.Spec {
+	spec := h.savableEnv.Spec()
+	spec.TimeLimit = 10
+	return spec
+}
+
+func TestATimeLimitLoweredBeforeAResumeEndsTheEpisodesInHand(t *testing.T) {
+	trainer := trainerOf(t, envs.Pendulum, hba2c.Config{Steps: 800}) // 50 steps into each episode
+	resultOf(t, trainer, nil)
+	newEnv := func() hba2c.Env { return hurried{envs.Pendulum().(savableEnv)} }
+	var w watcher
+	resultOf(t, resumed(t, checkpointOf(t, trainer), newEnv, hba2c.ResumeOptions{Steps: 5000}), &w)
+	if length := w.rows[len(w.rows)-1].EpisodeLength; length != 10 {
+		t.Errorf("the last training episodes had %g steps, not 10", length)
 	}
 }

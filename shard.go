@@ -151,7 +151,8 @@ const rewardLimit = 1e100
 // checkStep also applies the time limit.
 func (s *shard) checkStep(p *Policy, i int) error {
 	end := &s.out.End[i]
-	if *end == Running && s.lanes[i].length == int64(p.spec.TimeLimit) {
+	// An episode can be past the limit, if that was lowered before a resume.
+	if limit := int64(p.spec.TimeLimit); *end == Running && limit > 0 && s.lanes[i].length >= limit {
 		*end = Truncated
 	}
 	switch {
