@@ -3,6 +3,7 @@
 The arguments are the sources of hba2c_spaces.py and hba2c_worker.py.
 """
 
+import io
 import os
 import signal
 import sys
@@ -23,6 +24,9 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    # Python took stdout for a pipe, and would hold prints back, and lose them in a crash.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
     # The parent finishes its frame and saves on these signals, and needs its workers for that.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: None)

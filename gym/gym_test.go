@@ -139,6 +139,17 @@ func TestPrintingDoesNoHarm(t *testing.T) {
 	}
 }
 
+func TestWhatIsPrintedBeforeACrashIsPassedOn(t *testing.T) {
+	t.Setenv("PYTHONUNBUFFERED", "")
+	var output bytes.Buffer
+	task := openWith(t, "tasks:Faulty-v0", gym.Options{Args: argsOf("fault=crash"), Output: &output})
+	_, err := hba2c.Train(t.Context(), task.NewEnv, hba2c.Config{Steps: 1000})
+	wantError(t, err, "exit status 9")
+	if task.Close(); !strings.Contains(output.String(), "last words") {
+		t.Errorf("the output is %q", &output)
+	}
+}
+
 func TestThreadsAndWorkersDoNotChangeThePolicy(t *testing.T) {
 	var files [2]bytes.Buffer
 	for i := range files {

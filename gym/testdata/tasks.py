@@ -164,6 +164,11 @@ class Chatty(Base):
         return super().advance(action)
 
 
+def crash() -> None:
+    print("last words")
+    os._exit(9)
+
+
 class Faulty(Base):
     """Goes wrong at its third step."""
 
@@ -188,6 +193,7 @@ class Faulty(Base):
             "late_mask": lambda: (obs, 0, False, False, {"action_mask": [1, 1]}),
             "raise": lambda: 1 / 0,
             "exit": lambda: sys.exit(7),
+            "crash": crash,
             "hang": lambda: time.sleep(600),
         }
         return faults[self.fault]() if self.steps == 3 else (obs, 0, False, False, {})
