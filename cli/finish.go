@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -30,6 +33,8 @@ type trainResult struct {
 
 // finish trains a run that has been started or resumed, closes it, and says how it went.
 func (a *app) finish(run *rundir.Run, python pythonFlags, began time.Time) error {
+	// Ctrl-C also ends the tee that reads the progress, and that must not kill the run before it saves.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	next := func(verb string, more ...string) string {
 		return a.command(append(append([]string{verb, pathArgument(run.Dir)}, more...), python.words()...)...)
 	}

@@ -5,6 +5,7 @@ package rundir_test
 import (
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -107,5 +108,19 @@ func TestALockedRunIsLeftAloneUntilASignalSavesIt(t *testing.T) {
 	rows, err := rundir.ReadMetrics(dir)
 	if must(t, err); savedSteps(t, dir) < rows[len(rows)-1].Steps {
 		t.Errorf("the checkpoint is at step %d, and the last row at %d", savedSteps(t, dir), rows[len(rows)-1].Steps)
+	}
+}
+
+// Ctrl-C also ends the tee in `train 2>&1 | tee log`, and the run has yet to save.
+func TestARunOutlivesTheReaderOfItsProgress(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	defer writer.Close()
+	must(t, reader.Close())
+	dir := t.TempDir()
+	cmd := exec.CommandContext(t.Context(), os.Args[0], "train", "CartPole-v1", "--steps", "4000", "--out", dir)
+	cmd.Env, cmd.Stderr = append(os.Environ(), asCommand+"=1"), writer
+	if must(t, cmd.Run()); savedSteps(t, dir) != 4000 {
+		t.Error("the run was not saved")
 	}
 }
