@@ -3,6 +3,7 @@
 The arguments are the sources of hba2c_spaces.py and hba2c_worker.py.
 """
 
+import functools
 import io
 import os
 import signal
@@ -29,7 +30,9 @@ def main() -> None:
         sys.stdout.reconfigure(line_buffering=True)
     # The parent finishes its frame and saves on these signals, and needs its workers for that.
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: None)
+        usual = signal.signal(number, lambda *_: None)
+        if sys.platform != "win32":  # a process that an environment forks must still end when told to
+            os.register_at_fork(after_in_child=functools.partial(signal.signal, number, usual))
     threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
     # A numpy.py in the current folder must not stand in for the real one.

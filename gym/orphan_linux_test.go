@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hba2c/hba2c"
+	"github.com/hba2c/hba2c/gym"
 	"github.com/hba2c/hba2c/internal/testtools"
 )
 
@@ -50,5 +51,12 @@ func await(t *testing.T, what string, happened func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("%s never came", what)
 		}
+	}
+}
+
+// A worker ignores SIGTERM, and a process that it forks must not.
+func TestAnEnvironmentCanTerminateItsOwnProcess(t *testing.T) {
+	if _, err := tryOpen(t, "tasks:Forks-v0", gym.Options{Timeout: 10 * time.Second}); err != nil {
+		t.Error(err)
 	}
 }

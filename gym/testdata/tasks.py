@@ -1,6 +1,7 @@
 """Small environments for the bridge's tests."""
 
 import ctypes
+import multiprocessing
 import os
 import random
 import sys
@@ -211,6 +212,25 @@ class Stuck(Base):
         return super().advance(action)
 
 
+class Forks(Base):
+    """Keeps its simulator in a process, and ends that in the usual way."""
+
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("fork")
+        self.started = context.Event()
+        self.simulator = context.Process(target=self.simulate)
+        self.simulator.start()
+        self.started.wait()
+
+    def simulate(self) -> None:
+        self.started.set()
+        time.sleep(600)
+
+    def close(self) -> None:
+        self.simulator.terminate()
+        self.simulator.join()
+
+
 class Sloppy(Base):
     """Trains without an error, and is wrong."""
 
@@ -230,7 +250,7 @@ class Sloppy(Base):
         return self.level, 0, False, self.steps == 20 and self.fault != "end", {}
 
 
-for name in ("Echo", "Masked", "Faulty", "Typed", "Chatty", "Stuck"):
+for name in ("Echo", "Masked", "Faulty", "Typed", "Chatty", "Stuck", "Forks"):
     gym.register(f"{name}-v0", f"{__name__}:{name}", max_episode_steps=10)
 for name in ("Ends", "Reuses", "NoSpec", "Sloppy"):
     gym.register(f"{name}-v0", f"{__name__}:{name}", order_enforce=False)
