@@ -49,6 +49,12 @@ func TestAFaultStopsTheRunAndIsNamed(t *testing.T) {
 	}
 }
 
+// With no time limit there is no wrapper to meet it first.
+func TestAStepThatReturnsNothingIsNamedWithoutWrappers(t *testing.T) {
+	_, err := hba2c.Train(t.Context(), open(t, "tasks:Unwrapped-v0", "fault=no_return").NewEnv, hba2c.Config{Steps: 1000})
+	wantError(t, err, "step must return")
+}
+
 func TestWhatCannotBeOpenedSaysWhy(t *testing.T) {
 	for _, c := range []struct {
 		id, arg string

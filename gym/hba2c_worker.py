@@ -113,7 +113,7 @@ class Batch:
         rewards, ends = [0.0] * count, bytearray(count)
         for k, self.lane in enumerate(lanes):
             result = envs[self.lane].step(actions[k])
-            obs, reward, terminated, truncated, info = result if len(result) == 5 else unpack(result, "step", 5)
+            obs, reward, terminated, truncated, info = result if result and len(result) == 5 else unpack(result, "step", 5)
             write_obs(k, obs)
             try:
                 rewards[k] = float(reward.item() if type(reward) is np.ndarray else reward)

@@ -252,5 +252,6 @@ class Sloppy(Base):
 
 for name in ("Echo", "Masked", "Faulty", "Typed", "Chatty", "Stuck", "Forks"):
     gym.register(f"{name}-v0", f"{__name__}:{name}", max_episode_steps=10)
+gym.register("Unwrapped-v0", f"{__name__}:Faulty", order_enforce=False)
 for name in ("Ends", "Reuses", "NoSpec", "Sloppy"):
     gym.register(f"{name}-v0", f"{__name__}:{name}", order_enforce=False)
