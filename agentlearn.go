@@ -93,9 +93,6 @@ type student struct {
 }
 
 func newStudent(spec Spec, cfg Config, opts AgentOptions) (*student, error) {
-	if cfg.Preset != PresetPaper && cfg.Lanes*cfg.Horizon == 1 {
-		return nil, &SettingError{"horizon", "lanes times horizon must be at least 2, since the recipe learns by comparing the decisions of a frame"}
-	}
 	cfg.Threads = max(cfg.Threads, 1) // the cores are the service's
 	s := &student{cfg: cfg, opts: opts, threads: pool.New(cfg.threads())}
 	if err := s.build(spec); err != nil {

@@ -149,5 +149,8 @@ func (c Config) Resolve() (Config, error) {
 			return Config{}, err
 		}
 	}
+	if resolved.Preset != PresetPaper && resolved.Lanes == 1 && resolved.Horizon == 1 {
+		return Config{}, &SettingError{"horizon", "lanes times horizon must be at least 2, since the recipe learns by comparing the steps of a frame"}
+	}
 	return resolved, nil
 }

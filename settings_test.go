@@ -3,6 +3,7 @@ package hba2c_test
 import (
 	"errors"
 	"math"
+	"os"
 	"strings"
 	"testing"
 
@@ -49,6 +50,7 @@ func TestAnExplicitZeroIsKept(t *testing.T) {
 func TestNewTrainerRefusesBadSettings(t *testing.T) {
 	for want, cfg := range map[string]hba2c.Config{
 		"outside":         {Gamma: 1.5},
+		"at least 2":      {Lanes: 1, Horizon: 1},
 		"only":            {Preset: hba2c.PresetPaper, Actor: hba2c.ActorConfig{Clip: 0.1}},
 		"lower lanes":     {Lanes: 65536, Horizon: 1e6},
 		"narrower layers": {Actor: hba2c.ActorConfig{Hidden: []int{16384, 16384, 16384}}},
@@ -56,6 +58,19 @@ func TestNewTrainerRefusesBadSettings(t *testing.T) {
 		_, err := hba2c.NewTrainer(envs.CartPole, cfg)
 		if _, typed := errors.AsType[*hba2c.SettingError](err); !typed || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestEverySettingIsInTheManual(t *testing.T) {
+	manual, err := os.ReadFile("docs/settings.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := strings.ReplaceAll(string(manual), `\|`, "|")
+	for _, s := range new(hba2c.Config).Settings() {
+		if !strings.Contains(text, "| `"+s.Key+"` |") || !strings.Contains(text, "`"+s.Range+"` | "+s.Help) {
+			t.Errorf("docs/settings.md does not describe %s as config.go does", s.Key)
 		}
 	}
 }
