@@ -38,7 +38,7 @@ type ActorConfig struct {
 	Alpha        float64  `key:"alpha" range:"(0,1e6]" help:"The step α of (14), or in the default recipe Adam's first step."`
 	Sigma        float64  `key:"sigma" range:"[0,2.7]" help:"The Gaussian's first standard deviation, in half ranges of the action; 0 is 1 for up to four actions, and 1/√(action size) for more."`
 	Passes       int      `key:"passes" range:"[1,1000]" only:"default" help:"Passes over each frame."`
-	Minibatch    int      `key:"minibatch" range:"[0,1e9]" only:"default" help:"Steps behind each update; 0 lets it grow with the frame."`
+	Minibatch    int      `key:"minibatch" range:"[0,1e9]" only:"default" help:"Steps behind each update; 0 chooses by the frame and the action."`
 	Lambda       *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the advantages (GAE)."`
 	Clip         float64  `key:"clip" range:"(0,1e6]" only:"default" help:"How far the probability ratio may leave 1 before its gradient is dropped."`
 	Entropy      *float64 `key:"entropy" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of discrete actions."`

@@ -21,10 +21,15 @@ func (c *Config) threads() int {
 func (c *Config) fit(input nn.InputShape, means int) {
 	// A few actions are best explored over their whole range. With many, that much
 	// noise adds up to flailing, so the length of the noise is held to 1.
+	const few = 4
 	if c.Actor.Sigma == 0 {
-		if c.Actor.Sigma = 1; means > 4 {
+		if c.Actor.Sigma = 1; means > few {
 			c.Actor.Sigma = 1 / math.Sqrt(float64(means))
 		}
+	}
+	// Each update moves a wide Gaussian little, so it gets more of them.
+	if c.Preset != PresetPaper && c.Actor.Minibatch == 0 && means > 0 && means <= few {
+		c.Actor.Minibatch = max(128, 2*c.Lanes)
 	}
 	if c.Critic.Features == 0 {
 		if c.Critic.Features = 256; input.Width() > 6 {
@@ -64,7 +69,10 @@ func (c *Config) schedule(l *learn.Learner) {
 	l.Bonus.Entropy = float32(*c.Actor.Entropy / (1 + steps/1e5))
 	// The bonus soon turns into a penalty: a wide Gaussian finds a behaviour, but
 	// only a narrow one refines it for the greedy policy that will be used.
-	l.Bonus.Sigma = float32(*c.Actor.SigmaBonus * (6*left - 5))
+	const narrowEnough = 0.15
+	if l.Bonus.Sigma = float32(*c.Actor.SigmaBonus * (6*left - 5)); l.Actor.MeanSigma() < narrowEnough {
+		l.Bonus.Sigma = max(l.Bonus.Sigma, 0)
+	}
 	// One-hot states share nothing, so no neighbour can bring back an action given up too soon.
 	oneHot := float64(len(l.Actor.Input.Categories)) / float64(l.Actor.Input.Fields())
 	l.Bonus.Barrier = float32(4 * *c.Actor.Entropy * oneHot * math.Exp(-min(steps/1e5, 20)))
