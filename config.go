@@ -39,10 +39,10 @@ type ActorConfig struct {
 	Sigma        float64  `key:"sigma" range:"[0,2.7]" help:"The Gaussian's first standard deviation, in half ranges of the action; 0 is 1 for up to four actions, and 1/√(action size) for more."`
 	Passes       int      `key:"passes" range:"[1,1000]" only:"default" help:"Passes over each frame."`
 	Minibatch    int      `key:"minibatch" range:"[0,1e9]" only:"default" help:"Steps behind each update; 0 chooses by the frame and the action."`
-	Lambda       *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the advantages (GAE)."`
+	Lambda       *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the advantages (GAE); unless set, 0.9, or 0.85 for more than four continuous actions."`
 	Clip         float64  `key:"clip" range:"(0,1e6]" only:"default" help:"How far the probability ratio may leave 1 before its gradient is dropped."`
 	Entropy      *float64 `key:"entropy" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of discrete actions."`
-	SigmaBonus   *float64 `key:"sigma_bonus" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of continuous actions; it falls to −5 times that over the budget."`
+	SigmaBonus   *float64 `key:"sigma_bonus" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of continuous actions; it falls to −5 times that over the budget. Unless set, 0.01, or 0 for more than four."`
 	BoundPenalty *float64 `key:"bound_penalty" range:"[0,100]" only:"default" help:"Weight of the penalty on a mean beyond the action's bounds."`
 	MaxGradNorm  float64  `key:"max_grad_norm" range:"(0,1e9]" only:"default" help:"A longer gradient is scaled back to this norm."`
 }
@@ -65,8 +65,8 @@ func defaults(preset, schedule string) Config {
 		Preset: PresetDefault, Steps: 1e6, Gamma: 0.99, Lanes: 16,
 		EvalEpisodes: 100, EvalStepCap: 10_000, CheckpointSeconds: 30, MemoryLimitGB: 8,
 		Actor: ActorConfig{
-			Hidden: []int{64, 64}, Alpha: 0.003, Passes: 4, Lambda: new(0.9),
-			Clip: 0.2, Entropy: new(0.03), SigmaBonus: new(0.01), BoundPenalty: new(0.1), MaxGradNorm: 0.5,
+			Hidden: []int{64, 64}, Alpha: 0.003, Passes: 4,
+			Clip: 0.2, Entropy: new(0.03), BoundPenalty: new(0.1), MaxGradNorm: 0.5,
 		},
 		Critic: CriticConfig{Eta: 0.5, Passes: 4, Minibatch: 64, Lambda: new(0.95), ScaleStep: new(0.08)},
 	}

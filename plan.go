@@ -17,19 +17,18 @@ func (c *Config) threads() int {
 	return min(cmp.Or(c.Threads, math.MaxInt), runtime.GOMAXPROCS(0))
 }
 
+// fewActions is the most continuous actions that are explored over their whole
+// range. With more, that much noise adds up to flailing.
+const fewActions = 4
+
 // fit fills the settings that depend on the task's sizes.
 func (c *Config) fit(input nn.InputShape, means int) {
-	// A few actions are best explored over their whole range. With many, that much
-	// noise adds up to flailing, so the length of the noise is held to 1.
-	const few = 4
-	if c.Actor.Sigma == 0 {
-		if c.Actor.Sigma = 1; means > few {
-			c.Actor.Sigma = 1 / math.Sqrt(float64(means))
-		}
+	sigma, sigmaBonus, lambda := 1.0, 0.01, 0.9
+	if means > fewActions { // noise of length 1, and a shorter trace, since each advantage is shared by many actions
+		sigma, sigmaBonus, lambda = 1/math.Sqrt(float64(means)), 0, 0.85
 	}
-	// Each update moves a wide Gaussian little, so it gets more of them.
-	if c.Preset != PresetPaper && c.Actor.Minibatch == 0 && means > 0 && means <= few {
-		c.Actor.Minibatch = max(128, 2*c.Lanes)
+	if c.Actor.Sigma = cmp.Or(c.Actor.Sigma, sigma); c.Preset != PresetPaper {
+		c.Actor.SigmaBonus, c.Actor.Lambda = cmp.Or(c.Actor.SigmaBonus, &sigmaBonus), cmp.Or(c.Actor.Lambda, &lambda)
 	}
 	if c.Critic.Features == 0 {
 		if c.Critic.Features = 256; input.Width() > 6 {
@@ -41,10 +40,12 @@ func (c *Config) fit(input nn.InputShape, means int) {
 // horizon is T of the frame that starts at this step. Small frames learn
 // soonest, and large ones end best, so they grow with the run.
 func (c *Config) horizon(steps int64) int {
-	const first, last, leastHorizon = 1024, 4096, 16
-	frame := first
-	for frame < last && 64*int64(frame) <= steps {
-		frame *= 2
+	const leastHorizon = 16
+	frame := 512
+	for _, doubling := range [...]int64{12 << 10, 64 << 10, 128 << 10} {
+		if steps >= doubling {
+			frame *= 2
+		}
 	}
 	return cmp.Or(c.Horizon, max(frame/c.Lanes, leastHorizon))
 }
@@ -64,6 +65,7 @@ func (c *Config) schedule(l *learn.Learner) {
 	if l.Actor.Head.Means() == 0 { // the same step moves a softmax less than a narrowing Gaussian
 		l.Alpha = c.Actor.Alpha / math.Sqrt(1+steps/2e5)
 	}
+	l.ActorMinibatch = cmp.Or(c.Actor.Minibatch, c.minibatch(l.Steps, l.Actor.Head.Means()))
 	left := 1 - steps/float64(c.Steps)
 	l.Alpha, l.ScaleStep = l.Alpha*left, *c.Critic.ScaleStep*left
 	l.Bonus.Entropy = float32(*c.Actor.Entropy / (1 + steps/1e5))
@@ -76,6 +78,15 @@ func (c *Config) schedule(l *learn.Learner) {
 	// One-hot states share nothing, so no neighbour can bring back an action given up too soon.
 	oneHot := float64(len(l.Actor.Input.Categories)) / float64(l.Actor.Input.Fields())
 	l.Bonus.Barrier = float32(4 * *c.Actor.Entropy * oneHot * math.Exp(-min(steps/1e5, 20)))
+}
+
+// minibatch is an eighth of the frame, but less for a wide Gaussian, which each update moves little.
+func (c *Config) minibatch(steps int64, means int) int {
+	size := max(c.Lanes*c.horizon(steps)/8, 64)
+	if means > 0 && means <= fewActions {
+		return min(size, max(128, 2*c.Lanes))
+	}
+	return size
 }
 
 // stepSizes is α and β at this step, before the recipe's allowance for the budget.

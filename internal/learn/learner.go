@@ -94,7 +94,12 @@ func New(s Settings, normaliser *Normaliser, head *Head, threads *pool.Pool) *Le
 }
 
 // NewFrame makes a frame that the Learner can take.
-func (l *Learner) NewFrame() *Frame { return NewFrame(l.Actor, l.Features, l.FrameSteps) }
+func (l *Learner) NewFrame() *Frame {
+	f := NewFrame(l.Actor, l.Features, l.FrameSteps)
+	// Mapping the first frames' pages is set-up. It would weigh on the timing of the shortest runs.
+	clear(f.Features.Data[:min(len(f.Features.Data), 1<<18)])
+	return f
+}
 
 // Learn updates the critic and then the actor from a frame. After ErrDiverged
 // the actor is as it was before, and the Learner must not learn again.
