@@ -53,7 +53,7 @@ type CriticConfig struct {
 	Beta      float64  `key:"beta" range:"[0,1e9]" help:"The step β of (12b); in the default recipe 0 is half the measured stability limit."`
 	Radius    float64  `key:"radius" range:"[0,1e30]" help:"The radius R_w of (12b); in the default recipe 0 is 20 max|r|/(1 − γ)."`
 	Features  int      `key:"features" range:"[0,65536]" help:"The length of φ, in random Fourier features; 0 chooses by the observation's size."`
-	Passes    int      `key:"passes" range:"[1,1000]" only:"default" help:"Passes over each frame."`
+	Passes    int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or 2 over a frame that is large for the features."`
 	Minibatch int      `key:"minibatch" range:"[1,1e9]" only:"default" help:"Steps behind each semi-gradient."`
 	Lambda    *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the targets."`
 	ScaleStep *float64 `key:"scale_step" range:"[0,1]" only:"default" help:"Adam's first step on the log scale of each observation entry; 0 keeps the features fixed."`
@@ -68,7 +68,7 @@ func defaults(preset, schedule string) Config {
 			Hidden: []int{64, 64}, Alpha: 0.003, Passes: 4,
 			Clip: 0.2, Entropy: new(0.03), BoundPenalty: new(0.1), MaxGradNorm: 0.5,
 		},
-		Critic: CriticConfig{Eta: 0.5, Passes: 4, Minibatch: 64, Lambda: new(0.95), ScaleStep: new(0.08)},
+		Critic: CriticConfig{Eta: 0.5, Minibatch: 64, Lambda: new(0.95), ScaleStep: new(0.08)},
 	}
 	if preset != PresetPaper {
 		return c

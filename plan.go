@@ -66,6 +66,9 @@ func (c *Config) schedule(l *learn.Learner) {
 		l.Alpha = c.Actor.Alpha / math.Sqrt(1+steps/2e5)
 	}
 	l.ActorMinibatch = cmp.Or(c.Actor.Minibatch, c.minibatch(l.Steps, l.Actor.Head.Means()))
+	if c.Critic.Passes == 0 && c.Lanes*c.horizon(l.Steps) > 8*c.Critic.Features { // few weights are soon fitted
+		l.CriticPasses = 2
+	}
 	left := 1 - steps/float64(c.Steps)
 	l.Alpha, l.ScaleStep = l.Alpha*left, *c.Critic.ScaleStep*left
 	l.Bonus.Entropy = float32(*c.Actor.Entropy / (1 + steps/1e5))
@@ -107,7 +110,7 @@ func (c *Config) learnerSettings(frameSteps int) learn.Settings {
 		Hidden: a.Hidden, Sigma: a.Sigma, ActorPasses: a.Passes, ActorMinibatch: a.Minibatch, ActorLambda: value(a.Lambda),
 		Clip: a.Clip, MaxGradNorm: a.MaxGradNorm,
 		Bonus:    learn.Bonus{Entropy: float32(value(a.Entropy)), BoundPenalty: float32(value(a.BoundPenalty))},
-		Features: v.Features, Eta: v.Eta, Radius: v.Radius, CriticPasses: v.Passes, CriticMinibatch: v.Minibatch,
+		Features: v.Features, Eta: v.Eta, Radius: v.Radius, CriticPasses: cmp.Or(v.Passes, 4), CriticMinibatch: v.Minibatch,
 		CriticLambda: value(v.Lambda), ScaleStep: value(v.ScaleStep),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -40,6 +41,7 @@ func (a *app) finish(run *rundir.Run, python pythonFlags, began time.Time) error
 	}
 	spec, cfg := run.Trainer.Spec(), run.Trainer.Config()
 	a.say("Training %s with seed %d, for up to %s steps, in %s", spec.Name, cfg.Seed, humanize.Comma(cfg.Steps), run.Dir)
+	runtime.GC() // of the set-up's garbage, or it would run beside the first frames; training makes none
 	progress := newProgress(a.stderr, run.Trainer.Steps(), cfg.Steps)
 	result, err := run.Train(a.ctx, progress)
 	progress.close()

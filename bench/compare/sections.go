@@ -72,9 +72,9 @@ func wholeCommand() {
 func twoCores() {
 	fmt.Println("Two cores against one")
 	small := ours("Pendulum-v1")
-	race("defaults", rate, *seeds, small.onTwoCores(), small)
+	race("defaults", rate, 2**slowSeeds, small.onTwoCores(), small)
 	large := ours("Pendulum-v1", "--steps", "200k", "--set", "lanes=256", "--set", "actor.hidden=256,256")
-	race("256 lanes, 256x256", rate, *seeds, large.onTwoCores(), large)
+	race("256 lanes, 256x256", rate, 2**slowSeeds, large.onTwoCores(), large)
 }
 
 func bridgeRate() {
