@@ -26,7 +26,7 @@ type routines struct {
 	tanhGrad   func(dst, src *float32, n int)
 	times      func(dst, src *float32, n int)
 	exp        func(dst, src *float32, n int)
-	log        func(dst, src *float32, n int)
+	softmax    func(logP, p, entropy *float32, row, m, n int, negligible float32)
 	wave       func(dst, src *float32, n int, phase, scale float32)
 	mix        func(dst, src *float32, n int, keep, scale float32)
 	adam       func(w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32)

@@ -85,7 +85,6 @@ var trials = map[string]struct {
 	"TanhGrad":      {1e-6, unary(TanhGrad, -1, 1)},
 	"Times":         {1e-6, unary(Times, -1, 1)},
 	"Exp":           {1e-6, unary(Exp, -100, 100)},
-	"Log":           {1e-6, unary(Log, 1e-6, 50)},
 	"Cos":           {2e-5, unary(func(dst, src []float32) { Cos(dst, src, 2) }, -40, 40)},
 	"Sin":           {2e-5, unary(func(dst, src []float32) { Sin(dst, src, -1) }, -40, 40)},
 	"Mix":           {1e-6, unary(func(dst, src []float32) { Mix(dst, 0.3, -2, src) }, -1, 1)},
@@ -94,6 +93,13 @@ var trials = map[string]struct {
 		g := s.values(n, -1, 1)
 		return s.values(3*n, 0.01, 1), func(out []float32) {
 			Adam(out[:n], g, out[n:], out[2*n:], AdamStep{0.9, 0.99, 0.5, 0.1, 1e-8})
+		}
+	}},
+	"Softmax": {1e-5, func(s source) ([]float32, func([]float32)) {
+		m, n, spread := 1+s.size(40), s.size(70), float32(1+s.size(60))
+		stride := n + s.size(5)
+		return s.values(2*m*stride+n+1, -spread, spread), func(out []float32) {
+			Softmax(Matrix{out, stride}, out[m*stride:], out[2*m*stride:][:n], m)
 		}
 	}},
 	"MulRow": {1e-4, func(s source) ([]float32, func([]float32)) {

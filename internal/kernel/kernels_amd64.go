@@ -30,7 +30,7 @@ func timesAVX512(dst, src *float32, n int)
 func expAVX512(dst, src *float32, n int)
 
 //go:noescape
-func logAVX512(dst, src *float32, n int)
+func softmaxAVX512(logP, p, entropy *float32, row, m, n int, negligible float32)
 
 //go:noescape
 func waveAVX512(dst, src *float32, n int, phase, scale float32)
@@ -55,7 +55,7 @@ var avx512 = routines{
 	tanhGrad:   tanhGradAVX512,
 	times:      timesAVX512,
 	exp:        expAVX512,
-	log:        logAVX512,
+	softmax:    softmaxAVX512,
 	wave:       waveAVX512,
 	mix:        mixAVX512,
 	adam:       adamAVX512,
@@ -90,7 +90,7 @@ func timesAVX2(dst, src *float32, n int)
 func expAVX2(dst, src *float32, n int)
 
 //go:noescape
-func logAVX2(dst, src *float32, n int)
+func softmaxAVX2(logP, p, entropy *float32, row, m, n int, negligible float32)
 
 //go:noescape
 func waveAVX2(dst, src *float32, n int, phase, scale float32)
@@ -115,7 +115,7 @@ var avx2 = routines{
 	tanhGrad:   tanhGradAVX2,
 	times:      timesAVX2,
 	exp:        expAVX2,
-	log:        logAVX2,
+	softmax:    softmaxAVX2,
 	wave:       waveAVX2,
 	mix:        mixAVX2,
 	adam:       adamAVX2,

@@ -30,7 +30,7 @@ func timesNEON(dst, src *float32, n int)
 func expNEON(dst, src *float32, n int)
 
 //go:noescape
-func logNEON(dst, src *float32, n int)
+func softmaxNEON(logP, p, entropy *float32, row, m, n int, negligible float32)
 
 //go:noescape
 func waveNEON(dst, src *float32, n int, phase, scale float32)
@@ -55,7 +55,7 @@ var neon = routines{
 	tanhGrad:   tanhGradNEON,
 	times:      timesNEON,
 	exp:        expNEON,
-	log:        logNEON,
+	softmax:    softmaxNEON,
 	wave:       waveNEON,
 	mix:        mixNEON,
 	adam:       adamNEON,

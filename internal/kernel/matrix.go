@@ -33,6 +33,9 @@ func MulTransposed(c, start, a, b Matrix, m, n, k int) {
 	product(c, start, a.Data, 1, a.Stride, b, m, n, k)
 }
 
+// Repeat sets each of m rows of c to x.
+func Repeat(c Matrix, x []float32, m int) { Mul(c, Matrix{Data: x}, Matrix{}, Matrix{}, m, len(x), 0) }
+
 // panelValues is how much of b is used at a time, so that it stays in L2.
 const panelValues = 1 << 16
 

@@ -46,17 +46,6 @@ func Exp(dst, src []float32) {
 	}
 }
 
-// Log sets dst to ln src, where src is a positive normal number.
-func Log(dst, src []float32) {
-	n := whole(len(dst))
-	if src = src[:len(dst)]; n > 0 {
-		simd.log(&dst[0], &src[0], n)
-	}
-	for i := n; i < len(dst); i++ {
-		dst[i] = float32(math.Log(float64(src[i])))
-	}
-}
-
 // Cos sets dst to scale·cos(src).
 func Cos(dst, src []float32, scale float32) { wave(dst, src, 0, scale) }
 

@@ -3,6 +3,7 @@ package learn
 import (
 	"math"
 
+	"github.com/hba2c/hba2c/internal/kernel"
 	"github.com/hba2c/hba2c/internal/nn"
 )
 
@@ -76,6 +77,7 @@ type Workspace struct {
 
 // NewWorkspace makes room for that many rows at a time.
 func NewWorkspace(a *Actor, rows int) *Workspace {
+	rows = kernel.Pad(rows) // which the softmax reads and writes
 	return &Workspace{nn.NewPass(a.Shape, rows), newDistribution(a.Head, rows), make([]float32, rows)}
 }
 
@@ -110,7 +112,6 @@ func (w *Workspace) gradient(a *Actor, b Bonus, grad []float32, add bool, stats 
 		clear(dLogSigma)
 	}
 	w.softmaxGradient(dOut, w.weights, b, stats)
-	w.floorGradient(dOut, b.Floor)
 	w.gaussianGradient(dOut, dLogSigma, w.weights, b, stats)
 	a.Backward(w.Pass, len(w.rows), grad, add)
 	stats.Scored += float64(len(w.rows))

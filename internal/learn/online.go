@@ -58,29 +58,3 @@ func (a *Actor) KeepSigma(least float64) {
 		a.LogSigma()[i] = max(logSigma, float32(math.Log(least)))
 	}
 }
-
-// floorGradient adds a pull on the log-probability of each legal value that has
-// less than its part of the share explore. The entropy bonus cannot do this:
-// its gradient vanishes with the probability, so a value once given up is never
-// tried again.
-func (d *Distribution) floorGradient(dOut kernel.Matrix, explore float32) {
-	// Against a standardised advantage of −A, p settles at floor·stiffness/(stiffness + A).
-	const stiffness = 30
-	at, count := 0, 0
-	for i := 0; i < len(d.rows) && explore > 0; i++ {
-		grad := dOut.Data[i*dOut.Stride:]
-		for _, n := range d.head.Choices {
-			exp, scale, floor := d.exp[at:at+n], 1/d.sum[count], explore/float32(n)
-			var total float32
-			for j, e := range exp {
-				if pull := stiffness * (floor - e*scale); pull > 0 && d.shifted[at+j] != illegal {
-					grad[j], total = grad[j]+pull, total+pull
-				}
-			}
-			for j, e := range exp {
-				grad[j] -= total * e * scale
-			}
-			grad, at, count = grad[n:], at+n, count+1
-		}
-	}
-}

@@ -40,46 +40,51 @@ func times(b *builder) {
 	}, "dst", "src")
 }
 
-// exp is 2^k·e^r with |r| ≤ ln 2/2, by Taylor's series. Clamping keeps the
-// result a normal number.
-func exp(b *builder) {
+// exponential loads its constants, and returns a function that replaces x by e^x.
+// That is 2^k·e^r with |r| ≤ ln 2/2, by Taylor's series. x must be at most 80,
+// and is raised to −80, so that the result is a normal number.
+func (b *builder) exponential() func(x vec) {
 	series := b.polynomial(1.0/720, 1.0/120, 1.0/24, 1.0/6, 0.5, 1, 1)
-	low, high := b.newConstant(-80), b.newConstant(80)
-	log2e, ln2 := b.newConstant(math.Log2E), b.newConstant(math.Ln2)
-	b.eachVector(func(p ...mem) {
-		x, k := b.loaded(p[1]), b.newVec()
+	low, log2e, ln2 := b.newConstant(-80), b.newConstant(math.Log2E), b.newConstant(math.Ln2)
+	return func(x vec) {
+		k := b.newVec()
 		b.binary(opMax, x, low, x)
-		b.binary(opMin, x, high, x)
 		b.binary(opMul, k, x, log2e)
 		b.unary(opRound, k, k)
 		b.mulSub(x, k, ln2)
 		y := series(x)
 		b.unary(opToInt, k, k)
 		b.unary(opToExponent, k, k)
-		b.binary(opAddInt, y, y, k)
-		b.store(p[0], y)
+		b.binary(opAddInt, x, y, k)
+	}
+}
+
+func exp(b *builder) {
+	raise, high := b.exponential(), b.newConstant(80)
+	b.eachVector(func(p ...mem) {
+		x := b.loaded(p[1])
+		b.binary(opMin, x, high, x)
+		raise(x)
+		b.store(p[0], x)
 	}, "dst", "src")
 }
 
-// log is k·ln 2 + 2·atanh((m − 1)/(m + 1)) for x = 2^k·m, with m in [√½, √2).
-func log(b *builder) {
+// log replaces x = 2^k·m, with m in [√½, √2), by k·ln 2 + 2·atanh((m − 1)/(m + 1)).
+func (b *builder) log(x vec) {
 	series := b.polynomial(2.0/7, 2.0/5, 2.0/3, 2)
 	rootHalf, one, ln2 := b.newConstant(math.Sqrt2/2), b.newConstant(1), b.newConstant(math.Ln2)
-	b.eachVector(func(p ...mem) {
-		m, k, t := b.loaded(p[1]), b.newVec(), b.newVec()
-		b.binary(opSubInt, k, m, rootHalf)
-		b.unary(opFromExponent, k, k)
-		b.unary(opToExponent, t, k)
-		b.binary(opSubInt, m, m, t)
-		b.binary(opAdd, t, m, one)
-		b.binary(opSub, m, m, one)
-		b.binary(opDiv, m, m, t)
-		b.binary(opMul, t, m, m)
-		b.binary(opMul, m, m, series(t))
-		b.unary(opToFloat, k, k)
-		b.mulAdd(m, k, ln2)
-		b.store(p[0], m)
-	}, "dst", "src")
+	k, t := b.newVec(), b.newVec()
+	b.binary(opSubInt, k, x, rootHalf)
+	b.unary(opFromExponent, k, k)
+	b.unary(opToExponent, t, k)
+	b.binary(opSubInt, x, x, t)
+	b.binary(opAdd, t, x, one)
+	b.binary(opSub, x, x, one)
+	b.binary(opDiv, x, x, t)
+	b.binary(opMul, t, x, x)
+	b.binary(opMul, x, x, series(t))
+	b.unary(opToFloat, k, k)
+	b.mulAdd(x, k, ln2)
 }
 
 // wave is scale·cos(x + 2π·phase). Counting in turns makes the range reduction

@@ -35,7 +35,7 @@ var kernels = []struct {
 	{"tanhGrad", "dst, src *float32, n int", tanhGrad},
 	{"times", "dst, src *float32, n int", times},
 	{"exp", "dst, src *float32, n int", exp},
-	{"log", "dst, src *float32, n int", log},
+	{"softmax", "logP, p, entropy *float32, row, m, n int, negligible float32", softmax},
 	{"wave", "dst, src *float32, n int, phase, scale float32", wave},
 	{"mix", "dst, src *float32, n int, keep, scale float32", mix},
 	{"adam", "w, grad, m, v *float32, n int, beta1, beta2, gain1, gain2, rate, epsilon float32", adam},
