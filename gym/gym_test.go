@@ -38,7 +38,7 @@ func argsOf(pairs ...string) map[string]string {
 // tryOpen has one worker unless told otherwise, and closes it with the test.
 func tryOpen(t *testing.T, id string, opts gym.Options) (*gym.Task, error) {
 	t.Helper()
-	opts.Python, opts.Workers = testtools.Python(t, "gymnasium"), max(opts.Workers, 1)
+	opts.Python, opts.Workers = testtools.Python(t, "gymnasium", "numpy"), max(opts.Workers, 1)
 	task, err := gym.Open(t.Context(), id, opts)
 	if err == nil {
 		t.Cleanup(func() { task.Close() })

@@ -55,6 +55,7 @@ type worker struct {
 	requests io.WriteCloser
 	pipe     *os.File
 	replies  *bufio.Reader
+	linger   func(most time.Duration)
 	timeout  time.Duration
 	watchdog *time.Timer
 	timedOut atomic.Bool
@@ -62,6 +63,7 @@ type worker struct {
 
 	mu     sync.Mutex
 	header [8]byte
+	quick  bool // the last reply came within quickReply
 	dead   error
 }
 
@@ -79,6 +81,7 @@ func startWorker(ctx context.Context, opts Options, open []byte) (w *worker, des
 	}
 	defer childEnd.Close()
 	cmd.Stdout, w.pipe, w.replies = childEnd, pipe, bufio.NewReaderSize(pipe, 1<<16)
+	w.linger = newLinger(pipe)
 	if w.requests, err = cmd.StdinPipe(); err == nil {
 		err = cmd.Start()
 	}
@@ -140,9 +143,10 @@ func (w *worker) call(request, buffer []byte, timeout time.Duration) ([]byte, er
 	w.watchdog.Reset(timeout)
 	defer w.watchdog.Stop()
 	binary.LittleEndian.PutUint32(request[12:], uint32(len(request)-16))
+	began := time.Now()
 	_, err := w.requests.Write(request)
 	if err == nil {
-		_, err = io.ReadFull(w.replies, w.header[:])
+		err = w.readHeader(began)
 	}
 	if err == nil {
 		size := int(binary.LittleEndian.Uint32(w.header[4:]))
@@ -156,6 +160,19 @@ func (w *worker) call(request, buffer []byte, timeout time.Duration) ([]byte, er
 		return nil, parseFailure(buffer)
 	}
 	return buffer, nil
+}
+
+// quickReply is the longest wait for which lingering pays. Over longer ones the
+// scheduler does better, since it can move the goroutine to a core that is free.
+const quickReply = 120 * time.Microsecond
+
+func (w *worker) readHeader(began time.Time) error {
+	if w.quick {
+		w.linger(4 * quickReply)
+	}
+	_, err := io.ReadFull(w.replies, w.header[:])
+	w.quick = time.Since(began) < quickReply
+	return err
 }
 
 func parseFailure(body []byte) error {
