@@ -128,6 +128,7 @@ func (s *student) learn() bool {
 	l.Tame(s.frame)
 	l.Forget(normaliserMemory)
 	if l.Alpha, l.Beta = s.cfg.stepSizes(s.age()); !l.Paper {
+		s.cfg.sizeUpdates(l, s.age())
 		l.Alpha *= math.Sqrt(min(float64(len(s.records))/steadyFrame, 1))
 	}
 	if l.Learn(s.frame) != nil {

@@ -17,32 +17,50 @@ func (c *Config) threads() int {
 	return min(cmp.Or(c.Threads, math.MaxInt), runtime.GOMAXPROCS(0))
 }
 
-// fewActions is the most continuous actions that are explored over their whole
-// range. With more, that much noise adds up to flailing.
-const fewActions = 4
+const (
+	// fewActions is the most continuous actions that are explored over their whole
+	// range. With more, that much noise adds up to flailing.
+	fewActions = 4
+	// fewInputs is the most inputs that a small actor and critic serve as well as large ones.
+	fewInputs = 6
+)
 
 // fit fills the settings that depend on the task's sizes.
-func (c *Config) fit(input nn.InputShape, means int) {
-	sigma, sigmaBonus, lambda := 1.0, 0.01, 0.9
+func (c *Config) fit(input nn.InputShape, head *learn.Head) {
+	if c.Preset == PresetPaper {
+		return
+	}
+	a, means := &c.Actor, head.Means()
+	if a.Hidden == nil { // a step of Adam moves a wider layer more
+		switch {
+		case means > fewActions:
+			a.Hidden, a.Alpha = []int{128, 128}, cmp.Or(a.Alpha, 0.002)
+		case input.Width() <= fewInputs && head.Logits()+means <= fewInputs:
+			a.Hidden, a.Alpha = []int{32, 32}, cmp.Or(a.Alpha, 0.005)
+		default:
+			a.Hidden = []int{64, 64}
+		}
+	}
+	features, sigma, sigmaBonus, lambda := 512, 1.0, 0.01, 0.9
+	if input.Width() <= fewInputs {
+		features = 256
+	}
 	if means > fewActions { // noise of length 1, and a shorter trace, since each advantage is shared by many actions
 		sigma, sigmaBonus, lambda = 1/math.Sqrt(float64(means)), 0, 0.85
 	}
-	if c.Actor.Sigma = cmp.Or(c.Actor.Sigma, sigma); c.Preset != PresetPaper {
-		c.Actor.SigmaBonus, c.Actor.Lambda = cmp.Or(c.Actor.SigmaBonus, &sigmaBonus), cmp.Or(c.Actor.Lambda, &lambda)
-	}
-	if c.Critic.Features == 0 {
-		if c.Critic.Features = 256; input.Width() > 6 {
-			c.Critic.Features = 512
-		}
-	}
+	a.Alpha, a.Sigma, c.Critic.Features = cmp.Or(a.Alpha, 0.003), cmp.Or(a.Sigma, sigma), cmp.Or(c.Critic.Features, features)
+	a.SigmaBonus, a.Lambda = cmp.Or(a.SigmaBonus, &sigmaBonus), cmp.Or(a.Lambda, &lambda)
 }
+
+// lastDoubling is the step from which frames have their full size.
+const lastDoubling = 128 << 10
 
 // horizon is T of the frame that starts at this step. Small frames learn
 // soonest, and large ones end best, so they grow with the run.
 func (c *Config) horizon(steps int64) int {
 	const leastHorizon = 16
 	frame := 512
-	for _, doubling := range [...]int64{12 << 10, 64 << 10, 128 << 10} {
+	for _, doubling := range [...]int64{12 << 10, 64 << 10, lastDoubling} {
 		if steps >= doubling {
 			frame *= 2
 		}
@@ -65,10 +83,7 @@ func (c *Config) schedule(l *learn.Learner) {
 	if l.Actor.Head.Means() == 0 { // the same step moves a softmax less than a narrowing Gaussian
 		l.Alpha = c.Actor.Alpha / math.Sqrt(1+steps/2e5)
 	}
-	l.ActorMinibatch = cmp.Or(c.Actor.Minibatch, c.minibatch(l.Steps, l.Actor.Head.Means()))
-	if c.Critic.Passes == 0 && c.Lanes*c.horizon(l.Steps) > 8*c.Critic.Features { // few weights are soon fitted
-		l.CriticPasses = 2
-	}
+	c.sizeUpdates(l, l.Steps)
 	left := 1 - steps/float64(c.Steps)
 	l.Alpha, l.ScaleStep = l.Alpha*left, *c.Critic.ScaleStep*left
 	l.Bonus.Entropy = float32(*c.Actor.Entropy / (1 + steps/1e5))
@@ -83,13 +98,24 @@ func (c *Config) schedule(l *learn.Learner) {
 	l.Bonus.Barrier = float32(4 * *c.Actor.Entropy * oneHot * math.Exp(-min(steps/1e5, 20)))
 }
 
-// minibatch is an eighth of the frame, but less for a wide Gaussian, which each update moves little.
-func (c *Config) minibatch(steps int64, means int) int {
-	size := max(c.Lanes*c.horizon(steps)/8, 64)
-	if means > 0 && means <= fewActions {
-		return min(size, max(128, 2*c.Lanes))
+// sizeUpdates sets how much work the recipe does on the frame that starts at this step.
+func (c *Config) sizeUpdates(l *learn.Learner, steps int64) {
+	horizon, means := c.horizon(steps), l.Actor.Head.Means()
+	frame := c.Lanes * horizon
+	minibatch, actorPasses, criticPasses := max(frame/8, 64), 4, 4
+	switch {
+	case means > fewActions && steps >= lastDoubling: // a gait goes on gaining from a closer fit
+		actorPasses = 6
+	case means > 0 && means <= fewActions && l.Actor.Input.Width() > fewInputs: // each update moves a wide Gaussian little
+		minibatch = min(minibatch, max(128, 2*c.Lanes))
 	}
-	return size
+	if frame > 8*c.Critic.Features { // few weights are soon fitted
+		if criticPasses = 1; horizon < 64 { // but a pass carries value back only as far as the frame is long
+			criticPasses = 2
+		}
+	}
+	l.ActorMinibatch = cmp.Or(c.Actor.Minibatch, minibatch)
+	l.ActorPasses, l.CriticPasses = cmp.Or(c.Actor.Passes, actorPasses), cmp.Or(c.Critic.Passes, criticPasses)
 }
 
 // stepSizes is α and β at this step, before the recipe's allowance for the budget.
@@ -107,10 +133,10 @@ func (c *Config) learnerSettings(frameSteps int) learn.Settings {
 	a, v := c.Actor, c.Critic
 	return learn.Settings{
 		Paper: c.Preset == PresetPaper, Seed: c.Seed, Lanes: c.Lanes, FrameSteps: frameSteps, Gamma: c.Gamma,
-		Hidden: a.Hidden, Sigma: a.Sigma, ActorPasses: a.Passes, ActorMinibatch: a.Minibatch, ActorLambda: value(a.Lambda),
+		Hidden: a.Hidden, Sigma: a.Sigma, ActorLambda: value(a.Lambda),
 		Clip: a.Clip, MaxGradNorm: a.MaxGradNorm,
 		Bonus:    learn.Bonus{Entropy: float32(value(a.Entropy)), BoundPenalty: float32(value(a.BoundPenalty))},
-		Features: v.Features, Eta: v.Eta, Radius: v.Radius, CriticPasses: cmp.Or(v.Passes, 4), CriticMinibatch: v.Minibatch,
+		Features: v.Features, Eta: v.Eta, Radius: v.Radius, CriticMinibatch: v.Minibatch,
 		CriticLambda: value(v.Lambda), ScaleStep: value(v.ScaleStep),
 	}
 }

@@ -43,7 +43,9 @@ func appendSettings(list []Setting, prefix string, group reflect.Value) []Settin
 			Key: prefix + tag.Get("key"), Help: tag.Get("help"), Only: tag.Get("only"),
 			Range: tag.Get("range") + tag.Get("oneof"), field: field,
 		}
+		_, fitted := tag.Lookup("fitted")
 		switch v := reflect.Indirect(field); {
+		case fitted && field.IsZero():
 		case v.Kind() == reflect.Struct:
 			list = appendSettings(list, s.Key+".", v)
 			continue
@@ -134,7 +136,7 @@ func inInterval(x float64, interval string) bool {
 }
 
 // Resolve returns c with its zero fields filled from its preset. A failure is a
-// *SettingError. A setting for which 0 means automatic may stay 0.
+// *SettingError. A setting that the task decides stays zero.
 func (c Config) Resolve() (Config, error) {
 	resolved := defaults(c.Preset, c.Schedule)
 	targets := resolved.Settings()

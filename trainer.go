@@ -85,7 +85,7 @@ func (t *Trainer) build() error {
 func newLearner(spec Spec, cfg *Config, frameSteps int, threads *pool.Pool) (*learn.Learner, *Policy, error) {
 	l := newLayout(spec)
 	normaliser := l.newNormaliser()
-	cfg.fit(normaliser.Shape(), l.head.Means())
+	cfg.fit(normaliser.Shape(), &l.head)
 	if err := cfg.checkMemory(l.head.Shape(normaliser.Shape(), cfg.Actor.Hidden), float64(frameSteps)); err != nil {
 		return nil, nil, err
 	}

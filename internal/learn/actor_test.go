@@ -44,7 +44,7 @@ func randomProblem(rng *rand.Rand) (*Learner, *Frame) {
 func testSettings(steps int) Settings {
 	return Settings{
 		FrameSteps: steps, Lanes: 1, Gamma: 0.9, Features: 256, Eta: 0.5, Sigma: 1, Alpha: 1e-4, Clip: 0.2, MaxGradNorm: 0.5,
-		ActorPasses: 4, CriticPasses: 4, CriticMinibatch: 64,
+		ActorPasses: 4, ActorMinibatch: max(steps/8, 128), CriticPasses: 4, CriticMinibatch: 64,
 	}
 }
 

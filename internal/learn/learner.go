@@ -27,15 +27,15 @@ type Settings struct {
 	Gamma      float64
 
 	Hidden                                []int
-	ActorPasses, ActorMinibatch           int
 	Sigma, ActorLambda, Clip, MaxGradNorm float64
 
-	Features, CriticPasses, CriticMinibatch int
-	Eta, Radius, CriticLambda               float64
+	Features, CriticMinibatch int
+	Eta, Radius, CriticLambda float64
 
 	// These apply to the next frame, and their schedules are the caller's.
-	Alpha, Beta, ScaleStep float64
-	Bonus                  Bonus
+	Alpha, Beta, ScaleStep                    float64
+	ActorPasses, ActorMinibatch, CriticPasses int
+	Bonus                                     Bonus
 }
 
 // A Learner holds all that is learned.

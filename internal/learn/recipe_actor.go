@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -79,9 +78,8 @@ func (a *actorFit) update(f *Frame, values []float32, baseline float64) {
 	f.advantages(a.advantage, values, a.Gamma, a.ActorLambda, baseline)
 	a.standardise(a.advantage[:f.Steps])
 	a.fadeInputs()
-	size := cmp.Or(a.ActorMinibatch, max(f.Steps/8, 128))
 	for range a.ActorPasses {
-		order, batches := a.shuffled(), pieces(f.Steps, size)
+		order, batches := a.shuffled(), pieces(f.Steps, a.ActorMinibatch)
 		for batch := range batches {
 			a.descend(piece(order, batch, batches))
 		}

@@ -45,10 +45,8 @@ func SetText(cfg *hba2c.Config, assignment string) error {
 	if key, text = strings.TrimSpace(key), strings.TrimSpace(text); !ok || text == "" {
 		return &hba2c.SettingError{Key: key, Problem: "write it as KEY=VALUE"}
 	}
-	for _, s := range cfg.Settings() {
-		if _, list := s.Value.([]int); list && s.Key == key && !strings.HasPrefix(text, "[") {
-			text = "[" + text + "]"
-		}
+	if takesList := new(hba2c.Config).Set(key, []int{}) == nil; takesList && !strings.HasPrefix(text, "[") {
+		text = "[" + text + "]"
 	}
 	var document struct{ Value any }
 	if toml.Unmarshal([]byte("Value = "+text), &document) != nil {

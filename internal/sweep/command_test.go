@@ -89,6 +89,27 @@ func TestRerunAndEdit(t *testing.T) {
 	}
 }
 
+// The folder in testdata/v1 was made under the first release's defaults, and is never made again.
+func TestASweepKeepsTheDefaultsThatItBeganWith(t *testing.T) {
+	d := newDesk(t)
+	d.must(os.CopyFS(d.dir, os.DirFS("testdata/v1")))
+	before := d.read("out", "results.csv")
+	if d.sweep("out").ends(0, "2 trials, 0 to run", "1 trial, 0 to run"); d.read("out", "results.csv") != before {
+		t.Error("the results changed")
+	}
+	d.write("s.toml", strings.Replace(d.read("s.toml"), "\nseeds = 1", "\nseeds = 2", 1))
+	d.sweep("out").ends(0, "4 trials, 2 to run")
+	d.isTrainRun("out", d.rows("out", "results.csv")[1], "--steps=3000", "--set=eval_episodes=4", "--set=gamma=0.9",
+		"--set=actor.hidden=64,64", "--set=critic.eta=0.5")
+}
+
+func TestTheWinnersFileLeavesToTheTaskWhatTheSweepDid(t *testing.T) {
+	d := newDesk(t)
+	d.write("s.toml", "envs = 'CartPole-v1'\nseeds = 1\n"+small)
+	d.sweep("out").ends(0)
+	d.isTrainRun("out", d.rows("out", "results.csv")[0], "--config", "out/best.toml")
+}
+
 func TestRefusals(t *testing.T) {
 	d := newDesk(t)
 	d.sweep("out").ends(2, "s.toml")

@@ -52,6 +52,7 @@ func (s *Sweep) Run(ctx context.Context) (*Summary, error) {
 		return nil, err
 	}
 	defer lock.Close()
+	s.keepDefaults()
 	main := &batch{candidates: s.Candidates, trials: s.trials(trialsFolder, s.Candidates, s.Seeds)}
 	if err := s.claim(main.trials); err != nil {
 		return nil, err

@@ -43,6 +43,7 @@ func (e Env) isGym() bool { return strings.HasPrefix(e.Name, gym.Prefix) }
 type Candidate struct {
 	Values   []any        // in the order of Plan.Keys
 	Config   hba2c.Config // resolved
+	given    hba2c.Config // before that
 	identity string
 }
 

@@ -215,7 +215,8 @@ func (f *file) candidate(values map[string]any, blamed []settings.Entry) (c Cand
 		}
 		c.Values = append(c.Values, values[key])
 	}
-	c.Config, err = settings.Resolve(c.Config, blamed)
+	c.given = c.Config
+	c.Config, err = settings.Resolve(c.given, blamed)
 	c.identity = identity(c.Config)
 	return c, err
 }
