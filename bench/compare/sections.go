@@ -30,6 +30,12 @@ func (c contender) withAVX2() contender {
 	return c
 }
 
+// withPeersActor is the same run with as large an actor as the peers have.
+func (c contender) withPeersActor() contender {
+	c.name, c.words = "hba2c 64x64", append(slices.Clip(c.words), "--set", "actor.hidden=64,64")
+	return c
+}
+
 func (c contender) onTwoCores() contender {
 	c.name, c.cores = "two cores", *pair
 	return c
@@ -40,7 +46,7 @@ func timeToTarget() {
 	var leads []float64
 	for _, g := range chosen(classic) {
 		us := ours(g.env, g.ourFlags()...)
-		contenders := []contender{us, peer("jax", "a2c", g.env, g.peerFlags()...).cached(), peer("jax", "ppo", g.env, g.peerFlags()...).cached(), us.withAVX2()}
+		contenders := []contender{us, peer("jax", "a2c", g.env, g.peerFlags()...).cached(), peer("jax", "ppo", g.env, g.peerFlags()...).cached(), us.withAVX2(), us.withPeersActor()}
 		if *rlTools != "" && g.env == "Pendulum-v1" {
 			contenders = append(contenders, contender{name: "RLtools PPO", cores: *core, words: append([]string{*rlTools}, g.peerFlags()...)})
 		}
@@ -53,7 +59,7 @@ func timeToTarget() {
 func stepsPerSecond() {
 	fmt.Println("Steps per second over a million, on one core")
 	for _, g := range chosen(classic) {
-		race(g.env, rate, *slowSeeds, ours(g.env), peer("jax", "ppo", g.env).cached(), ours(g.env).withAVX2())
+		race(g.env, rate, *slowSeeds, ours(g.env), peer("jax", "ppo", g.env).cached(), ours(g.env).withAVX2(), ours(g.env).withPeersActor())
 	}
 }
 
@@ -80,9 +86,11 @@ func twoCores() {
 func bridgeRate() {
 	fmt.Println("Training through the bridge, against Gymnasium stepped with actions drawn beforehand")
 	for _, g := range chosen(append(classic[:1:1], long...)) {
-		us := ours("gym:"+g.env, "--python", *sb3Python, "--steps", "100k", "--set", "eval_episodes=1", "--set", "eval_every=1e9")
 		bare := contender{name: "bare", cores: *core, words: []string{*sb3Python, "bench/peers/bare_gymnasium.py", "--env", g.env}}
-		race(g.env, rate, *slowSeeds, us, bare, us.onTwoCores())
+		for _, steps := range []string{"100k", "500k"} { // frames have their full size only in the longer run
+			us := ours("gym:"+g.env, "--python", *sb3Python, "--steps", steps, "--set", "eval_episodes=1", "--set", "eval_every=1e9")
+			race(g.env+" "+steps, rate, *slowSeeds, us, bare, us.onTwoCores())
+		}
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 
 // Forget is called before each frame, to keep old lessons from setting hard. The
 // normaliser's present mean and scale count for at most memory steps. And the
-// features' log scales are drawn back toward 0: where a good policy leaves the
-// critic only noise to fit, they would all sink, and leave it blind.
+// features' log scales are drawn back toward 0, so that a field which has faded
+// is seen again if it comes to matter.
 func (l *Learner) Forget(memory float64) {
 	const kept = 0.98
 	kernel.Scale(l.features.logScale, kept)
