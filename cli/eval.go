@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/hba2c/hba2c"
 	"github.com/hba2c/hba2c/internal/rundir"
@@ -71,6 +73,9 @@ func (c *evalCmd) Run(a *app) (err error) {
 	return a.result(evalResult{e.Episodes, e.Return, e.ReturnStd, e.SampledReturn, e.CappedEpisodes}, describeEvaluation(e))
 }
 
+// evalKeys are the settings that hba2c.Evaluate reads.
+var evalKeys = []string{"eval_step_cap", "threads", "eval_episodes", "seed"}
+
 // config keeps a run's own step cap, so that `eval` measures what `train` did.
 func (c *evalCmd) config() (cfg hba2c.Config, err error) {
 	entries, _ := settings.Read(filepath.Join(c.Path, rundir.ConfigFile)) // a policy file has none
@@ -80,7 +85,10 @@ func (c *evalCmd) config() (cfg hba2c.Config, err error) {
 		}
 	}
 	for _, assignment := range c.Set {
-		err = errors.Join(err, settings.SetText(&cfg, assignment))
+		key, _, _ := strings.Cut(assignment, "=")
+		if err = errors.Join(err, settings.SetText(&cfg, assignment)); err == nil && !slices.Contains(evalKeys, strings.TrimSpace(key)) {
+			return cfg, usagef("--set %s has no effect on eval, which takes %s", assignment, strings.Join(evalKeys, ", "))
+		}
 	}
 	if err = errors.Join(err, setCounts(&cfg, map[string]*count{"eval_episodes": c.Episodes, "seed": c.Seed})); err != nil {
 		return cfg, err
