@@ -23,7 +23,14 @@ const (
 	fewActions = 4
 	// fewInputs is the most inputs that a small actor and critic serve as well as large ones.
 	fewInputs = 6
+	// manyInputs is where a closer fit of the actor to a frame begins to learn its noise.
+	manyInputs = 48
 )
+
+// fitsClosely reports whether the task gains from a large actor, and from more passes.
+func fitsClosely(input nn.InputShape, means int) bool {
+	return means > fewActions && input.Width() < manyInputs
+}
 
 // fit fills the settings that depend on the task's sizes.
 func (c *Config) fit(input nn.InputShape, head *learn.Head) {
@@ -33,7 +40,7 @@ func (c *Config) fit(input nn.InputShape, head *learn.Head) {
 	a, means := &c.Actor, head.Means()
 	if a.Hidden == nil { // a step of Adam moves a wider layer more
 		switch {
-		case means > fewActions:
+		case fitsClosely(input, means):
 			a.Hidden, a.Alpha = []int{128, 128}, cmp.Or(a.Alpha, 0.002)
 		case input.Width() <= fewInputs && head.Logits()+means <= fewInputs:
 			a.Hidden, a.Alpha = []int{32, 32}, cmp.Or(a.Alpha, 0.005)
@@ -104,7 +111,7 @@ func (c *Config) sizeUpdates(l *learn.Learner, steps int64) {
 	frame := c.Lanes * horizon
 	minibatch, actorPasses, criticPasses := max(frame/8, 64), 4, 4
 	switch {
-	case means > fewActions && steps >= lastDoubling: // a gait goes on gaining from a closer fit
+	case fitsClosely(l.Actor.Input, means) && steps >= lastDoubling:
 		actorPasses = 6
 	case means > 0 && means <= fewActions && l.Actor.Input.Width() > fewInputs: // each update moves a wide Gaussian little
 		minibatch = min(minibatch, max(128, 2*c.Lanes))
