@@ -35,10 +35,10 @@ type Config struct {
 
 // ActorConfig holds the settings of the policy and of its update.
 type ActorConfig struct {
-	Hidden       []int    `key:"hidden" range:"[1,16384]" fitted:"" help:"Widths of the tanh layers; an empty list is a linear policy. Unless set, two layers of 32 for up to six inputs and outputs, of 128 for more than four continuous actions and under 48 inputs, and else of 64."`
+	Hidden       []int    `key:"hidden" range:"[1,16384]" fitted:"" help:"Widths of the tanh layers; an empty list is a linear policy. Unless set, two layers of 32 for up to six inputs and outputs, of 128 for more than four continuous actions and under 20 inputs, and else of 64."`
 	Alpha        float64  `key:"alpha" range:"(0,1e6]" fitted:"" help:"The step α of (14), or in the default recipe Adam's first step. Unless set, 0.003, or 0.005 and 0.002 where the recipe chose layers of 32 and 128."`
 	Sigma        float64  `key:"sigma" range:"[0,2.7]" help:"The Gaussian's first standard deviation, in half ranges of the action; 0 is 1 for up to four actions, and 1/√(action size) for more."`
-	Passes       int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or 6 over the largest frames for more than four continuous actions and under 48 inputs."`
+	Passes       int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or 6 over the largest frames for more than four continuous actions and under 20 inputs."`
 	Minibatch    int      `key:"minibatch" range:"[0,1e9]" only:"default" help:"Steps behind each update; 0 chooses by the frame and the action."`
 	Lambda       *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the advantages (GAE); unless set, 0.9, or 0.85 for more than four continuous actions."`
 	Clip         float64  `key:"clip" range:"(0,1e6]" only:"default" help:"How far the probability ratio may leave 1 before its gradient is dropped."`
@@ -54,7 +54,7 @@ type CriticConfig struct {
 	Beta      float64  `key:"beta" range:"[0,1e9]" help:"The step β of (12b); in the default recipe 0 is half the measured stability limit."`
 	Radius    float64  `key:"radius" range:"[0,1e30]" help:"The radius R_w of (12b); in the default recipe 0 is 20 max|r|/(1 − γ)."`
 	Features  int      `key:"features" range:"[0,65536]" help:"The length of φ, in random Fourier features; 0 chooses by the observation's size."`
-	Passes    int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or fewer over a frame that is large for the features."`
+	Passes    int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or fewer for many inputs and over a frame that is large for the features."`
 	Minibatch int      `key:"minibatch" range:"[1,1e9]" only:"default" help:"Steps behind each semi-gradient."`
 	Lambda    *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the targets."`
 	ScaleStep *float64 `key:"scale_step" range:"[0,1]" only:"default" help:"Adam's first step on the log scale of each observation entry; 0 keeps the features fixed."`

@@ -23,8 +23,8 @@ const (
 	fewActions = 4
 	// fewInputs is the most inputs that a small actor and critic serve as well as large ones.
 	fewInputs = 6
-	// manyInputs is where a closer fit of the actor to a frame begins to learn its noise.
-	manyInputs = 48
+	// manyInputs is where a closer fit to a frame begins to learn its noise.
+	manyInputs = 20
 )
 
 // fitsClosely reports whether the task gains from a large actor, and from more passes.
@@ -116,10 +116,12 @@ func (c *Config) sizeUpdates(l *learn.Learner, steps int64) {
 	case means > 0 && means <= fewActions && l.Actor.Input.Width() > fewInputs: // each update moves a wide Gaussian little
 		minibatch = min(minibatch, max(128, 2*c.Lanes))
 	}
-	if frame > 8*c.Critic.Features { // few weights are soon fitted
-		if criticPasses = 1; horizon < 64 { // but a pass carries value back only as far as the frame is long
-			criticPasses = 2
-		}
+	// Few weights are soon fitted, but a pass carries value back only as far as the frame is long.
+	switch ample := frame > 8*c.Critic.Features; {
+	case ample && horizon >= 64:
+		criticPasses = 1
+	case ample || l.Actor.Input.Fields() >= manyInputs:
+		criticPasses = 2
 	}
 	l.ActorMinibatch = cmp.Or(c.Actor.Minibatch, minibatch)
 	l.ActorPasses, l.CriticPasses = cmp.Or(c.Actor.Passes, actorPasses), cmp.Or(c.Critic.Passes, criticPasses)
