@@ -35,10 +35,10 @@ type Config struct {
 
 // ActorConfig holds the settings of the policy and of its update.
 type ActorConfig struct {
-	Hidden       []int    `key:"hidden" range:"[1,16384]" fitted:"" help:"Widths of the tanh layers; an empty list is a linear policy. Unless set, two layers of 32 for up to six inputs and outputs, of 128 for more than four continuous actions and under 20 inputs, and else of 64."`
+	Hidden       []int    `key:"hidden" range:"[1,16384]" fitted:"" help:"Widths of the tanh layers; an empty list is a linear policy. Unless set, two layers of 32 for up to six inputs and outputs, of 128 for more than four continuous actions and under 48 inputs, and else of 64."`
 	Alpha        float64  `key:"alpha" range:"(0,1e6]" fitted:"" help:"The step α of (14), or in the default recipe Adam's first step. Unless set, 0.003, or 0.005 and 0.002 where the recipe chose layers of 32 and 128."`
 	Sigma        float64  `key:"sigma" range:"[0,2.7]" help:"The Gaussian's first standard deviation, in half ranges of the action; 0 is 1 for up to four actions, and 1/√(action size) for more."`
-	Passes       int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or 6 over the largest frames for more than four continuous actions and under 20 inputs."`
+	Passes       int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or 6 over the largest frames for more than four continuous actions and under 48 inputs."`
 	Minibatch    int      `key:"minibatch" range:"[0,1e9]" only:"default" help:"Steps behind each update; 0 chooses by the frame and the action."`
 	Lambda       *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the advantages (GAE); unless set, 0.9, or 0.85 for more than four continuous actions."`
 	Clip         float64  `key:"clip" range:"(0,1e6]" only:"default" help:"How far the probability ratio may leave 1 before its gradient is dropped."`
@@ -50,7 +50,7 @@ type ActorConfig struct {
 
 // CriticConfig holds the settings of the heavy-ball critic.
 type CriticConfig struct {
-	Eta       float64  `key:"eta" range:"(0,1]" help:"The momentum factor η₁ of (12a); 1 is no momentum."`
+	Eta       float64  `key:"eta" range:"(0,1]" fitted:"" help:"The momentum factor η₁ of (12a); 1 is no momentum. Unless set, 0.25, or 0.5 for one to four continuous actions with over six inputs."`
 	Beta      float64  `key:"beta" range:"[0,1e9]" help:"The step β of (12b); in the default recipe 0 is half the measured stability limit."`
 	Radius    float64  `key:"radius" range:"[0,1e30]" help:"The radius R_w of (12b); in the default recipe 0 is 20 max|r|/(1 − γ)."`
 	Features  int      `key:"features" range:"[0,65536]" help:"The length of φ, in random Fourier features; 0 chooses by the observation's size."`
@@ -66,7 +66,7 @@ func defaults(preset, schedule string) Config {
 		Preset: PresetDefault, Steps: 1e6, Gamma: 0.99, Lanes: 16,
 		EvalEpisodes: 100, EvalStepCap: 10_000, CheckpointSeconds: 30, MemoryLimitGB: 8,
 		Actor:  ActorConfig{Clip: 0.2, Entropy: new(0.03), BoundPenalty: new(0.1), MaxGradNorm: 0.5},
-		Critic: CriticConfig{Eta: 0.25, Minibatch: 64, Lambda: new(0.95), ScaleStep: new(0.08)},
+		Critic: CriticConfig{Minibatch: 64, Lambda: new(0.95), ScaleStep: new(0.08)},
 	}
 	if preset != PresetPaper {
 		return c

@@ -24,12 +24,18 @@ const (
 	// fewInputs is the most inputs that a small actor and critic serve as well as large ones.
 	fewInputs = 6
 	// manyInputs is where a closer fit to a frame begins to learn its noise.
-	manyInputs = 20
+	manyInputs = 48
 )
 
 // fitsClosely reports whether the task gains from a large actor, and from more passes.
 func fitsClosely(input nn.InputShape, means int) bool {
 	return means > fewActions && input.Width() < manyInputs
+}
+
+// learnsGently reports whether the task needs many small updates of the actor, since
+// each moves a wide Gaussian little, and a critic that is steady through them.
+func learnsGently(input nn.InputShape, means int) bool {
+	return means > 0 && means <= fewActions && input.Width() > fewInputs
 }
 
 // fit fills the settings that depend on the task's sizes.
@@ -48,14 +54,18 @@ func (c *Config) fit(input nn.InputShape, head *learn.Head) {
 			a.Hidden = []int{64, 64}
 		}
 	}
-	features, sigma, sigmaBonus, lambda := 512, 1.0, 0.01, 0.9
+	features, eta, sigma, sigmaBonus, lambda := 512, 0.25, 1.0, 0.01, 0.9
+	if learnsGently(input, means) {
+		eta = 0.5
+	}
 	if input.Width() <= fewInputs {
 		features = 256
 	}
 	if means > fewActions { // noise of length 1, and a shorter trace, since each advantage is shared by many actions
 		sigma, sigmaBonus, lambda = 1/math.Sqrt(float64(means)), 0, 0.85
 	}
-	a.Alpha, a.Sigma, c.Critic.Features = cmp.Or(a.Alpha, 0.003), cmp.Or(a.Sigma, sigma), cmp.Or(c.Critic.Features, features)
+	c.Critic.Features, c.Critic.Eta = cmp.Or(c.Critic.Features, features), cmp.Or(c.Critic.Eta, eta)
+	a.Alpha, a.Sigma = cmp.Or(a.Alpha, 0.003), cmp.Or(a.Sigma, sigma)
 	a.SigmaBonus, a.Lambda = cmp.Or(a.SigmaBonus, &sigmaBonus), cmp.Or(a.Lambda, &lambda)
 }
 
@@ -113,7 +123,7 @@ func (c *Config) sizeUpdates(l *learn.Learner, steps int64) {
 	switch {
 	case fitsClosely(l.Actor.Input, means) && steps >= lastDoubling:
 		actorPasses = 6
-	case means > 0 && means <= fewActions && l.Actor.Input.Width() > fewInputs: // each update moves a wide Gaussian little
+	case learnsGently(l.Actor.Input, means):
 		minibatch = min(minibatch, max(128, 2*c.Lanes))
 	}
 	// Few weights are soon fitted, but a pass carries value back only as far as the frame is long.
