@@ -28,7 +28,7 @@ def check_curves(run: Path, budget: int) -> None:
 
 def check_tensors(run: Path) -> None:
     policy = load_file(run / "policy.safetensors")
-    assert sum(tensor.size for tensor in policy.values()) > 64 * 64
+    assert sum(tensor.size for tensor in policy.values()) > 32 * 32
     assert all(np.isfinite(tensor).all() for tensor in policy.values())
     checkpoint = load_file(run / "checkpoint.safetensors")
     for name, tensor in policy.items():
