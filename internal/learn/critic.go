@@ -22,7 +22,7 @@ type Critic struct {
 
 // NewCritic starts at w = n = 0. The caller sets Eta, Beta and Radius.
 func NewCritic(features int) *Critic {
-	return &Critic{W: make([]float32, kernel.Pad(features)), Momentum: make([]float32, kernel.Pad(features))}
+	return &Critic{W: padded(features), Momentum: padded(features)}
 }
 
 // Step applies the heavy-ball recursion (12) to the semi-gradient g, which is

@@ -39,11 +39,10 @@ type featureScratch struct {
 
 // newFeatures draws W_j from N(0, bandwidth(j)² I).
 func newFeatures(shape nn.InputShape, size, rows int, bandwidth func(j int) float64, rng *rand.Rand, threads *pool.Pool) *features {
-	padded := func() []float32 { return make([]float32, kernel.Pad(shape.Fields())) }
 	c := &features{
 		shape: shape, size: size, threads: threads, rows: Count(rows),
 		w: kernel.NewMatrix(shape.Width(), size), denseT: kernel.NewMatrix(kernel.Pad(size), shape.Dense),
-		phase: make([]float32, kernel.Pad(size)), logScale: padded(), scale: padded(),
+		phase: padded(size), logScale: padded(shape.Fields()), scale: padded(shape.Fields()),
 	}
 	spread := make([]float64, size)
 	for j := range spread {

@@ -27,7 +27,7 @@ type sensitivity struct {
 
 func (c *features) initSensitivity() {
 	fields := c.shape.Fields()
-	c.influence, c.gradient = make([]float64, fields), make([]float32, kernel.Pad(fields))
+	c.influence, c.gradient = make([]float64, fields), padded(fields)
 	for i := range c.parts {
 		c.parts[i].gradient, c.parts[i].squares = make([]float64, kernel.Pad(fields)), make([]float64, kernel.Pad(fields))
 	}
