@@ -55,7 +55,6 @@ type worker struct {
 	requests io.WriteCloser
 	pipe     *os.File
 	replies  *bufio.Reader
-	linger   func(most time.Duration)
 	timeout  time.Duration
 	watchdog *time.Timer
 	timedOut atomic.Bool
@@ -63,7 +62,6 @@ type worker struct {
 
 	mu     sync.Mutex
 	header [8]byte
-	quick  bool // the last reply came within quickReply
 	dead   error
 }
 
@@ -74,22 +72,9 @@ func startWorker(ctx context.Context, opts Options, open []byte) (w *worker, des
 	cmd.Stderr, cmd.WaitDelay = opts.Output, time.Second
 	confine(cmd)
 	w = &worker{cmd: cmd, timeout: opts.Timeout, exited: make(chan struct{})}
-	// Not StdoutPipe, which Wait would close before the last reply is read.
-	pipe, childEnd, err := os.Pipe()
-	if err != nil {
-		return nil, nil, err
-	}
-	defer childEnd.Close()
-	cmd.Stdout, w.pipe, w.replies = childEnd, pipe, bufio.NewReaderSize(pipe, 1<<16)
-	w.linger = newLinger(pipe)
-	if w.requests, err = cmd.StdinPipe(); err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		pipe.Close()
+	if err := w.launch(); err != nil {
 		return nil, nil, fmt.Errorf("cannot run Python (%w): install Python 3 with `pip install gymnasium`, or name an interpreter with --python", err)
 	}
-	childEnd.Close()
 	go func() {
 		_ = cmd.Wait() // its outcome is in ProcessState
 		kill(cmd)      // what the worker started may still hold the pipe open
@@ -105,6 +90,27 @@ func startWorker(ctx context.Context, opts Options, open []byte) (w *worker, des
 	}
 	description, err = w.call(append(newRequest(nil, opOpen, 0, 0), open...), nil, w.timeout)
 	return w, description, err
+}
+
+// launch starts the process, on pipes of our own. Wait would close a StdoutPipe
+// before the last reply is read.
+func (w *worker) launch() error {
+	stdin, requests, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	replies, stdout, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, requests.Close())
+	}
+	defer stdout.Close()
+	w.cmd.Stdin, w.cmd.Stdout = stdin, stdout
+	if err := w.cmd.Start(); err != nil {
+		return errors.Join(err, requests.Close(), replies.Close())
+	}
+	w.requests, w.pipe, w.replies = quiet(requests), replies, bufio.NewReaderSize(quiet(replies), 1<<16)
+	return nil
 }
 
 // awaitReady passes on whatever Python printed before the worker took over its output.
@@ -143,10 +149,9 @@ func (w *worker) call(request, buffer []byte, timeout time.Duration) ([]byte, er
 	w.watchdog.Reset(timeout)
 	defer w.watchdog.Stop()
 	binary.LittleEndian.PutUint32(request[12:], uint32(len(request)-16))
-	began := time.Now()
 	_, err := w.requests.Write(request)
 	if err == nil {
-		err = w.readHeader(began)
+		_, err = io.ReadFull(w.replies, w.header[:])
 	}
 	if err == nil {
 		size := int(binary.LittleEndian.Uint32(w.header[4:]))
@@ -160,19 +165,6 @@ func (w *worker) call(request, buffer []byte, timeout time.Duration) ([]byte, er
 		return nil, parseFailure(buffer)
 	}
 	return buffer, nil
-}
-
-// quickReply is the longest wait for which lingering pays. Over longer ones the
-// scheduler does better, since it can move the goroutine to a core that is free.
-const quickReply = 120 * time.Microsecond
-
-func (w *worker) readHeader(began time.Time) error {
-	if w.quick {
-		w.linger(4 * quickReply)
-	}
-	_, err := io.ReadFull(w.replies, w.header[:])
-	w.quick = time.Since(began) < quickReply
-	return err
 }
 
 func parseFailure(body []byte) error {
