@@ -41,7 +41,7 @@ type ActorConfig struct {
 	Passes       int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or 6 over the largest frames for more than four continuous actions and under 48 inputs."`
 	Minibatch    int      `key:"minibatch" range:"[0,1e9]" only:"default" help:"Steps behind each update; 0 chooses by the frame and the action."`
 	Lambda       *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the advantages (GAE); unless set, 0.9, or 0.85 for more than four continuous actions."`
-	Clip         float64  `key:"clip" range:"(0,1e6]" only:"default" help:"How far the probability ratio may leave 1 before its gradient is dropped."`
+	Clip         float64  `key:"clip" range:"(0,1e6]" only:"default" fitted:"" help:"How far the probability ratio may leave 1 before its gradient is dropped. Unless set, 0.2, or 0.3 for one to four continuous actions with over six inputs."`
 	Entropy      *float64 `key:"entropy" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of discrete actions."`
 	SigmaBonus   *float64 `key:"sigma_bonus" range:"[0,100]" only:"default" help:"First weight of the entropy bonus of continuous actions; it falls to −5 times that over the budget. Unless set, 0.01, or 0 for more than four."`
 	BoundPenalty *float64 `key:"bound_penalty" range:"[0,100]" only:"default" help:"Weight of the penalty on a mean beyond the action's bounds."`
@@ -50,13 +50,13 @@ type ActorConfig struct {
 
 // CriticConfig holds the settings of the heavy-ball critic.
 type CriticConfig struct {
-	Eta       float64  `key:"eta" range:"(0,1]" fitted:"" help:"The momentum factor η₁ of (12a); 1 is no momentum. Unless set, 0.25, or 0.5 for one to four continuous actions with over six inputs."`
+	Eta       float64  `key:"eta" range:"(0,1]" help:"The momentum factor η₁ of (12a); 1 is no momentum."`
 	Beta      float64  `key:"beta" range:"[0,1e9]" help:"The step β of (12b); in the default recipe 0 is half the measured stability limit."`
 	Radius    float64  `key:"radius" range:"[0,1e30]" help:"The radius R_w of (12b); in the default recipe 0 is 20 max|r|/(1 − γ)."`
 	Features  int      `key:"features" range:"[0,65536]" help:"The length of φ, in random Fourier features; 0 chooses by the observation's size."`
 	Passes    int      `key:"passes" range:"[0,1000]" only:"default" help:"Passes over each frame; 0 is 4, or fewer for many inputs and over a frame that is large for the features."`
 	Minibatch int      `key:"minibatch" range:"[1,1e9]" only:"default" help:"Steps behind each semi-gradient."`
-	Lambda    *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the targets."`
+	Lambda    *float64 `key:"lambda" range:"[0,1]" only:"default" help:"λ of the targets; unless set, 0.95, or 0.8 for one to four continuous actions with over six inputs."`
 	ScaleStep *float64 `key:"scale_step" range:"[0,1]" only:"default" help:"Adam's first step on the log scale of each observation entry; 0 keeps the features fixed."`
 }
 
@@ -65,8 +65,8 @@ func defaults(preset, schedule string) Config {
 	c := Config{
 		Preset: PresetDefault, Steps: 1e6, Gamma: 0.99, Lanes: 16,
 		EvalEpisodes: 100, EvalStepCap: 10_000, CheckpointSeconds: 30, MemoryLimitGB: 8,
-		Actor:  ActorConfig{Clip: 0.2, Entropy: new(0.03), BoundPenalty: new(0.1), MaxGradNorm: 0.5},
-		Critic: CriticConfig{Minibatch: 64, Lambda: new(0.95), ScaleStep: new(0.08)},
+		Actor:  ActorConfig{Entropy: new(0.03), BoundPenalty: new(0.1), MaxGradNorm: 0.5},
+		Critic: CriticConfig{Eta: 0.25, Minibatch: 64, ScaleStep: new(0.08)},
 	}
 	if preset != PresetPaper {
 		return c

@@ -32,9 +32,9 @@ func fitsClosely(input nn.InputShape, means int) bool {
 	return means > fewActions && input.Width() < manyInputs
 }
 
-// learnsGently reports whether the task needs many small updates of the actor, since
-// each moves a wide Gaussian little, and a critic that is steady through them.
-func learnsGently(input nn.InputShape, means int) bool {
+// exploresWidely reports whether a wide Gaussian must find its way among many inputs.
+// An update moves such a policy little, and its noise swamps long returns.
+func exploresWidely(input nn.InputShape, means int) bool {
 	return means > 0 && means <= fewActions && input.Width() > fewInputs
 }
 
@@ -54,9 +54,10 @@ func (c *Config) fit(input nn.InputShape, head *learn.Head) {
 			a.Hidden = []int{64, 64}
 		}
 	}
-	features, eta, sigma, sigmaBonus, lambda := 512, 0.25, 1.0, 0.01, 0.9
-	if learnsGently(input, means) {
-		eta = 0.5
+	features, sigma, sigmaBonus, lambda := 512, 1.0, 0.01, 0.9
+	clip, criticLambda := 0.2, 0.95
+	if exploresWidely(input, means) {
+		clip, criticLambda = 0.3, 0.8
 	}
 	if input.Width() <= fewInputs {
 		features = 256
@@ -64,21 +65,30 @@ func (c *Config) fit(input nn.InputShape, head *learn.Head) {
 	if means > fewActions { // noise of length 1, and a shorter trace, since each advantage is shared by many actions
 		sigma, sigmaBonus, lambda = 1/math.Sqrt(float64(means)), 0, 0.85
 	}
-	c.Critic.Features, c.Critic.Eta = cmp.Or(c.Critic.Features, features), cmp.Or(c.Critic.Eta, eta)
-	a.Alpha, a.Sigma = cmp.Or(a.Alpha, 0.003), cmp.Or(a.Sigma, sigma)
+	c.Critic.Features, c.Critic.Lambda = cmp.Or(c.Critic.Features, features), cmp.Or(c.Critic.Lambda, &criticLambda)
+	a.Alpha, a.Sigma, a.Clip = cmp.Or(a.Alpha, 0.003), cmp.Or(a.Sigma, sigma), cmp.Or(a.Clip, clip)
 	a.SigmaBonus, a.Lambda = cmp.Or(a.SigmaBonus, &sigmaBonus), cmp.Or(a.Lambda, &lambda)
 }
 
-// lastDoubling is the step from which frames have their full size.
-const lastDoubling = 128 << 10
+// The ages at which frames double in size.
+const firstDoubling, secondDoubling, lastDoubling = 12 << 10, 64 << 10, 128 << 10
 
-// horizon is T of the frame that starts at this step. Small frames learn
-// soonest, and large ones end best, so they grow with the run.
-func (c *Config) horizon(steps int64) int {
+// frameAge is the step that a run's next frame is sized for. It is the run's own,
+// unless small frames would be mostly noise.
+func frameAge(l *learn.Learner) int64 {
+	if exploresWidely(l.Actor.Input, l.Actor.Head.Means()) {
+		return max(l.Steps, secondDoubling)
+	}
+	return l.Steps
+}
+
+// horizon is T of a frame at this age. Small frames learn soonest, and large
+// ones end best, so they grow with the run.
+func (c *Config) horizon(age int64) int {
 	const leastHorizon = 16
 	frame := 512
-	for _, doubling := range [...]int64{12 << 10, 64 << 10, lastDoubling} {
-		if steps >= doubling {
+	for _, doubling := range [...]int64{firstDoubling, secondDoubling, lastDoubling} {
+		if age >= doubling {
 			frame *= 2
 		}
 	}
@@ -86,9 +96,9 @@ func (c *Config) horizon(steps int64) int {
 }
 
 // nextHorizon is horizon, cut short where the budget ends.
-func (c *Config) nextHorizon(steps int64) int {
+func (c *Config) nextHorizon(l *learn.Learner) int {
 	lanes := int64(c.Lanes)
-	return int(min(int64(c.horizon(steps)), (c.Steps-steps+lanes-1)/lanes))
+	return int(min(int64(c.horizon(frameAge(l))), (c.Steps-l.Steps+lanes-1)/lanes))
 }
 
 // schedule sets the step sizes and the bonuses of a run's next frame.
@@ -100,7 +110,7 @@ func (c *Config) schedule(l *learn.Learner) {
 	if l.Actor.Head.Means() == 0 { // the same step moves a softmax less than a narrowing Gaussian
 		l.Alpha = c.Actor.Alpha / math.Sqrt(1+steps/2e5)
 	}
-	c.sizeUpdates(l, l.Steps)
+	c.sizeUpdates(l, frameAge(l))
 	left := 1 - steps/float64(c.Steps)
 	l.Alpha, l.ScaleStep = l.Alpha*left, *c.Critic.ScaleStep*left
 	l.Bonus.Entropy = float32(*c.Actor.Entropy / (1 + steps/1e5))
@@ -115,15 +125,15 @@ func (c *Config) schedule(l *learn.Learner) {
 	l.Bonus.Barrier = float32(4 * *c.Actor.Entropy * oneHot * math.Exp(-min(steps/1e5, 20)))
 }
 
-// sizeUpdates sets how much work the recipe does on the frame that starts at this step.
-func (c *Config) sizeUpdates(l *learn.Learner, steps int64) {
-	horizon, means := c.horizon(steps), l.Actor.Head.Means()
+// sizeUpdates sets how much work the recipe does on a frame at this age.
+func (c *Config) sizeUpdates(l *learn.Learner, age int64) {
+	horizon, means := c.horizon(age), l.Actor.Head.Means()
 	frame := c.Lanes * horizon
 	minibatch, actorPasses, criticPasses := max(frame/8, 64), 4, 4
 	switch {
-	case fitsClosely(l.Actor.Input, means) && steps >= lastDoubling:
+	case fitsClosely(l.Actor.Input, means) && age >= lastDoubling:
 		actorPasses = 6
-	case learnsGently(l.Actor.Input, means):
+	case exploresWidely(l.Actor.Input, means):
 		minibatch = min(minibatch, max(128, 2*c.Lanes))
 	}
 	// Few weights are soon fitted, but a pass carries value back only as far as the frame is long.

@@ -110,7 +110,7 @@ func (t *Trainer) train(ctx context.Context, rec Recorder) error {
 			return err
 		}
 		began := time.Now()
-		frame, err := t.rollout.collect(t.cfg.nextHorizon(t.Steps()))
+		frame, err := t.rollout.collect(t.cfg.nextHorizon(t.learner))
 		if err != nil {
 			return fmt.Errorf("after %d steps: %w", t.Steps(), err)
 		}

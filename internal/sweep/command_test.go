@@ -89,18 +89,24 @@ func TestRerunAndEdit(t *testing.T) {
 	}
 }
 
-// The folder in testdata/v1 was made under the first release's defaults, and is never made again.
+// The folders in testdata were made under earlier releases' defaults, and are never made again.
 func TestASweepKeepsTheDefaultsThatItBeganWith(t *testing.T) {
-	d := newDesk(t)
-	d.must(os.CopyFS(d.dir, os.DirFS("testdata/v1")))
-	before := d.read("out", "results.csv")
-	if d.sweep("out").ends(0, "2 trials, 0 to run", "1 trial, 0 to run"); d.read("out", "results.csv") != before {
-		t.Error("the results changed")
+	for release, defaults := range map[string][]string{
+		"v1":       {"--set=actor.hidden=64,64", "--set=critic.eta=0.5"},
+		"release2": nil,
+	} {
+		t.Run(release, func(t *testing.T) {
+			d := newDesk(t)
+			d.must(os.CopyFS(d.dir, os.DirFS("testdata/"+release)))
+			before := d.read("out", "results.csv")
+			if d.sweep("out").ends(0, "2 trials, 0 to run", "1 trial, 0 to run"); d.read("out", "results.csv") != before {
+				t.Error("the results changed")
+			}
+			d.write("s.toml", strings.Replace(d.read("s.toml"), "\nseeds = 1", "\nseeds = 2", 1))
+			d.sweep("out").ends(0, "4 trials, 2 to run")
+			d.isTrainRun("out", d.rows("out", "results.csv")[1], append(defaults, "--steps=3000", "--set=eval_episodes=4", "--set=gamma=0.9")...)
+		})
 	}
-	d.write("s.toml", strings.Replace(d.read("s.toml"), "\nseeds = 1", "\nseeds = 2", 1))
-	d.sweep("out").ends(0, "4 trials, 2 to run")
-	d.isTrainRun("out", d.rows("out", "results.csv")[1], "--steps=3000", "--set=eval_episodes=4", "--set=gamma=0.9",
-		"--set=actor.hidden=64,64", "--set=critic.eta=0.5")
 }
 
 func TestTheWinnersFileLeavesToTheTaskWhatTheSweepDid(t *testing.T) {

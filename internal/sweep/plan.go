@@ -59,10 +59,14 @@ type Trial struct {
 // neutralKeys are the settings that never change a result.
 var neutralKeys = []string{"threads", "checkpoint_seconds", "memory_limit_gb"}
 
-// identity is equal for resolved settings that give equal runs.
-func identity(cfg hba2c.Config) string {
+// identity is equal for resolved settings that give equal runs. The blank
+// keys count as left to the task.
+func identity(cfg hba2c.Config, blank ...string) string {
 	hash := sha256.New()
 	for _, s := range cfg.Settings() {
+		if slices.Contains(blank, s.Key) {
+			s.Value = nil
+		}
 		if !slices.Contains(neutralKeys, s.Key) {
 			fmt.Fprintln(hash, s.Key, s.Value)
 		}
