@@ -74,9 +74,9 @@ func (c *Config) fit(input nn.InputShape, head *learn.Head) {
 const firstDoubling, secondDoubling, lastDoubling = 12 << 10, 64 << 10, 128 << 10
 
 // frameAge is the step that a run's next frame is sized for. It is the run's own,
-// unless small frames would be mostly noise.
+// unless small frames would be mostly noise, and settle a poor gait for good.
 func frameAge(l *learn.Learner) int64 {
-	if exploresWidely(l.Actor.Input, l.Actor.Head.Means()) {
+	if input, means := l.Actor.Input, l.Actor.Head.Means(); exploresWidely(input, means) || fitsClosely(input, means) {
 		return max(l.Steps, secondDoubling)
 	}
 	return l.Steps

@@ -21,7 +21,8 @@ func TestTheRecipeFitsTheTaskAndYieldsToTheUser(t *testing.T) {
 	}{
 		"few inputs":     {6, hba2c.Box("a", -1, 1, 4), hba2c.Config{}, fitted{0.2, 0.95, 512}},
 		"choices":        {7, hba2c.Discrete("a", 4), hba2c.Config{}, fitted{0.2, 0.95, 512}},
-		"many actions":   {7, hba2c.Box("a", -1, 1, 5), hba2c.Config{}, fitted{0.2, 0.95, 512}},
+		"many actions":   {7, hba2c.Box("a", -1, 1, 5), hba2c.Config{}, fitted{0.2, 0.95, 2048}},
+		"many of both":   {48, hba2c.Box("a", -1, 1, 5), hba2c.Config{}, fitted{0.2, 0.95, 512}},
 		"wide Gaussian":  {7, hba2c.Box("a", -1, 1, 4), hba2c.Config{}, fitted{0.3, 0.8, 2048}},
 		"the user's own": {7, hba2c.Box("a", -1, 1, 4), chosen, fitted{0.1, 0, 16 * 5}},
 	} {
