@@ -7,5 +7,5 @@ import (
 	"os"
 )
 
-// quiet changes nothing: only Linux lets a program make its own system calls.
+// quiet changes nothing: raw system calls are tested on Linux only.
 func quiet(file *os.File) io.ReadWriteCloser { return file }
